@@ -1,0 +1,39 @@
+project(
+  'arcprof',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DARCPROF_VERSION="@0@"'.format(meson.project_version()),
+  # gprof breaks ties by exact comparison, which a fused multiply-add would change.
+  '-ffp-contract=off',
+  '-Wconversion',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  language: 'c',
+)
+
+libraries = [
+  dependency('libelf'),
+  dependency('libdw'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  cc.find_library('m', required: false),
+]
+
+subdir('src')
+
+arcprof = executable('arcprof', cli_sources, dependencies: core, install: true)
+install_data('LICENSE', 'NOTICE', install_dir: get_option('datadir') / 'doc' / 'arcprof')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests/unit')
+endif

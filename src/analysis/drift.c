@@ -1,0 +1,66 @@
+#include "analysis/drift.h"
+
+static bool is_wanted(const struct filter *rows, uint32_t function)
+{
+	return !rows || filter_passes(rows, function) ||
+	       (!rows->has_includes && rows->marks[function] == MARK_PROFILER);
+}
+
+static double misplaced_time(struct drift_side shown, struct drift_side truth,
+			     const struct filter *rows)
+{
+	double excess = 0;
+	double lack = 0;
+	bool wants_the_rest = !rows || !rows->has_includes;
+	// Both tables are in address order, so they can be walked side by side.
+	for (uint32_t s = 0, t = 0; s < shown.table->count || t < truth.table->count;) {
+		int order = s == shown.table->count   ? 1
+			    : t == truth.table->count ? -1
+						      : COMPARE(shown.table->spans[s].start,
+								truth.table->spans[t].start);
+		bool counts = order > 0 ? wants_the_rest : is_wanted(rows, s);
+		double difference = 0;
+		if (order <= 0)
+			difference += shown.attribution->ticks[s++];
+		if (order >= 0)
+			difference -= truth.attribution->ticks[t++];
+		if (counts) {
+			excess += MAX(difference, 0);
+			lack += MAX(-difference, 0);
+		}
+	}
+	if (wants_the_rest)
+		lack += truth.attribution->ticks[function_table_unknown(truth.table)];
+	return MAX(excess, lack);
+}
+
+static bool same_function(struct drift_side shown, uint32_t s, struct drift_side truth, uint32_t t)
+{
+	return s != NONE && t < truth.table->count &&
+	       shown.table->spans[s].start == truth.table->spans[t].start;
+}
+
+static uint64_t misplaced_calls(struct drift_side shown, struct drift_side truth)
+{
+	uint64_t calls = 0;
+	for (uint32_t i = 0; i < truth.attribution->call_count; i++) {
+		struct call s = shown.attribution->calls[i];
+		struct call t = truth.attribution->calls[i];
+		bool rightly_dropped =
+			s.callee == NONE && t.callee == function_table_unknown(truth.table);
+		if (!rightly_dropped && !(same_function(shown, s.callee, truth, t.callee) &&
+					  same_function(shown, s.caller, truth, t.caller)))
+			calls += t.count;
+	}
+	return calls;
+}
+
+struct drift drift_measure(struct drift_side shown, struct drift_side truth,
+			   const struct filter *rows)
+{
+	double total = truth.attribution->total_ticks;
+	return (struct drift){
+		.time_share = total > 0 ? misplaced_time(shown, truth, rows) / total : 0,
+		.calls = misplaced_calls(shown, truth),
+	};
+}

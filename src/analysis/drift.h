@@ -1,0 +1,25 @@
+// How far GNU gprof's errors move a profile's numbers from the truth.
+#ifndef ARCPROF_ANALYSIS_DRIFT_H
+#define ARCPROF_ANALYSIS_DRIFT_H
+
+#include "analysis/selection.h"
+
+struct drift {
+	double time_share; // Of the true total: time that is misplaced, lost or invented.
+	uint64_t calls;	   // Calls that are lost, or have the wrong caller or callee.
+};
+
+/** One reading of a profile, before any folding or filtering of calls. */
+struct drift_side {
+	const struct function_table *table;
+	const struct attribution *attribution;
+};
+
+/**
+ * Compare two readings of one profile. If @p rows is not NULL, time that the user chose to leave
+ * out with that filter is not drift.
+ */
+struct drift drift_measure(struct drift_side shown, struct drift_side truth,
+			   const struct filter *rows);
+
+#endif

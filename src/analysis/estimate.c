@@ -1,0 +1,152 @@
+#include "analysis/estimate.h"
+
+static bool is_ignored(const struct estimate *e, uint32_t function)
+{
+	return e->input.ignored && e->input.ignored[function];
+}
+
+static struct flow *flow_of(const struct estimate *e, uint32_t function)
+{
+	return &e->flows[e->input.components->of[function]];
+}
+
+static bool carries_time(const struct estimate *e, struct call edge)
+{
+	const uint32_t *component = e->input.components->of;
+	return component[edge.caller] != component[edge.callee] &&
+	       edge.callee != e->input.graph->opaque;
+}
+
+// The edge's share of all the calls into its callee's component, or 0 if it takes no time.
+static double edge_share(const struct estimate *e, struct call edge)
+{
+	const struct components *components = e->input.components;
+	if (!edge.count || !carries_time(e, edge) || is_ignored(e, edge.caller) ||
+	    is_ignored(e, edge.callee))
+		return 0;
+	return (double)edge.count / (double)components->calls[components->of[edge.callee]];
+}
+
+static bool is_focused(const struct estimate *e, uint32_t component)
+{
+	if (!e->input.focused)
+		return true;
+	ID_LISTS_FOR_EACH(&e->input.components->members, component, member)
+		if (e->input.focused[member] && !is_ignored(e, member))
+			return true;
+	return false;
+}
+
+// Needs the component's callers to be done.
+static void pass_down(const struct estimate *e, uint32_t component)
+{
+	const struct graph *graph = e->input.graph;
+	const struct components *components = e->input.components;
+	struct flow *flow = &e->flows[component];
+	bool is_filtered = e->input.focused || e->input.ignored;
+	double unignored = 0;
+	ID_LISTS_FOR_EACH(&components->members, component, member) {
+		if (!is_filtered)
+			break;
+		ID_LISTS_FOR_EACH(&graph->in, member, id) {
+			double share = edge_share(e, graph->edges[id]);
+			unignored += share * flow_of(e, graph->edges[id].caller)->unignored;
+			flow->focused += share * flow_of(e, graph->edges[id].caller)->focused;
+		}
+	}
+	bool is_root = !components->calls[component] || component == components->of[graph->opaque];
+	flow->unignored = is_root || !e->input.ignored ? 1 : MIN(unignored, 1);
+	flow->leads_to_focus = is_focused(e, component);
+	flow->focused =
+		flow->leads_to_focus ? flow->unignored : MIN(flow->focused, flow->unignored);
+}
+
+// Under a focused function all of the time counts; elsewhere only what goes on to reach one.
+static double kept_time(const struct flow *flow, double time, double time_to_focus)
+{
+	return flow->focused * time + (flow->unignored - flow->focused) * time_to_focus;
+}
+
+// A call that enters a cycle at a member spends the whole cycle's time under that member.
+static void credit_entries(const struct estimate *e, uint32_t component)
+{
+	const struct graph *graph = e->input.graph;
+	const struct flow *flow = &e->flows[component];
+	double whole = kept_time(flow, flow->time, flow->time_to_focus);
+	ID_LISTS_FOR_EACH(&e->input.components->members, component, member) {
+		double entered = 0;
+		ID_LISTS_FOR_EACH(&graph->in, member, id)
+			entered += edge_share(e, graph->edges[id]);
+		e->inclusive[member] += MIN(entered, 1) * MAX(whole - e->inclusive[member], 0);
+	}
+}
+
+// Needs the component's callees to be done.
+static void pass_up(const struct estimate *e, uint32_t component)
+{
+	const struct graph *graph = e->input.graph;
+	struct flow *flow = &e->flows[component];
+	bool focused_here = flow->leads_to_focus;
+	ID_LISTS_FOR_EACH(&e->input.components->members, component, member) {
+		double time = is_ignored(e, member) ? 0 : e->input.self[member];
+		double time_to_focus = 0;
+		ID_LISTS_FOR_EACH(&graph->out, member, id) {
+			double share = edge_share(e, graph->edges[id]);
+			const struct flow *callee = flow_of(e, graph->edges[id].callee);
+			time += share * callee->time;
+			time_to_focus += share * callee->time_to_focus;
+			flow->leads_to_focus |= share > 0 && callee->leads_to_focus;
+		}
+		flow->time += time;
+		flow->time_to_focus += focused_here ? time : time_to_focus;
+		e->inclusive[member] = kept_time(flow, time, time_to_focus);
+	}
+	if (e->input.components->cycle_number[component])
+		credit_entries(e, component);
+}
+
+struct error *estimate_build(const struct estimate_input *input, struct estimate *out)
+{
+	out->input = *input;
+	TRY(ARENA_NEW(&out->arena, out->flows, input->components->count));
+	TRY(ARENA_NEW(&out->arena, out->inclusive, input->graph->function_count));
+	for (uint32_t component = input->components->count; component-- > 0;)
+		pass_down(out, component);
+	for (uint32_t component = 0; component < input->components->count; component++)
+		pass_up(out, component);
+	return NULL;
+}
+
+void estimate_deinit(struct estimate *estimate)
+{
+	arena_deinit(&estimate->arena);
+	*estimate = (struct estimate){ 0 };
+}
+
+double estimate_kept_share(const struct estimate *estimate, uint32_t function)
+{
+	return is_ignored(estimate, function) ? 0 : flow_of(estimate, function)->focused;
+}
+
+bool estimate_keeps_function(const struct estimate *estimate, uint32_t function)
+{
+	const struct flow *flow = flow_of(estimate, function);
+	return !is_ignored(estimate, function) &&
+	       (flow->focused > 0 || (flow->unignored > 0 && flow->leads_to_focus));
+}
+
+bool estimate_keeps_edge(const struct estimate *estimate, struct call edge)
+{
+	return estimate_keeps_function(estimate, edge.caller) &&
+	       estimate_keeps_function(estimate, edge.callee) &&
+	       (flow_of(estimate, edge.caller)->focused > 0 ||
+		flow_of(estimate, edge.callee)->leads_to_focus);
+}
+
+bool estimate_edge_time(const struct estimate *estimate, struct call edge, double *out)
+{
+	const struct flow *callee = flow_of(estimate, edge.callee);
+	*out = edge_share(estimate, edge) *
+	       kept_time(flow_of(estimate, edge.caller), callee->time, callee->time_to_focus);
+	return carries_time(estimate, edge);
+}

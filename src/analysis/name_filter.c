@@ -1,0 +1,56 @@
+#include "analysis/name_filter.h"
+
+#include <string.h>
+
+struct error *name_filter_add(struct name_filter *filter, const char *text)
+{
+	TRY(VECTOR_PUSH(&filter->patterns, (struct name_pattern){ .text = text }));
+	// As a regular expression, "[unknown]" would match nearly everything.
+	if (text[0] == '[' && strchr(text, ']') && !strchr(text, ']')[1])
+		return NULL;
+	regex_t *regex = malloc(sizeof(*regex));
+	int status = regex ? regcomp(regex, text, REG_EXTENDED | REG_NOSUB) : REG_ESPACE;
+	if (status == 0)
+		VECTOR_LAST(&filter->patterns).regex = regex;
+	else
+		free(regex);
+	return status == REG_ESPACE ? error_no_memory() : NULL;
+}
+
+void name_filter_deinit(struct name_filter *filter)
+{
+	for (size_t i = 0; i < filter->patterns.count; i++) {
+		if (filter->patterns.items[i].regex)
+			regfree(filter->patterns.items[i].regex);
+		free(filter->patterns.items[i].regex);
+	}
+	vector_deinit(&filter->patterns);
+}
+
+bool name_filter_matches(struct name_filter *filter, const char *name, const char *symbol)
+{
+	bool any = false;
+	for (size_t i = 0; i < filter->patterns.count; i++) {
+		struct name_pattern *pattern = &filter->patterns.items[i];
+		// As plain text too, so that a name pasted from a report matches itself.
+		if (strstr(name, pattern->text) || (symbol && strcmp(symbol, pattern->text) == 0) ||
+		    (pattern->regex && regexec(pattern->regex, name, 0, NULL, 0) == 0)) {
+			pattern->has_matched = true;
+			any = true;
+		}
+	}
+	return any;
+}
+
+struct error *name_filter_warn(const struct name_filter *filter, const char *option,
+			       struct warnings *warnings)
+{
+	for (size_t i = 0; i < filter->patterns.count; i++)
+		if (!filter->patterns.items[i].has_matched)
+			TRY(warnings_add(
+				warnings,
+				"%s '%s' matches no function in the profile; give a part of a "
+				"name, or a regular expression",
+				option, filter->patterns.items[i].text));
+	return NULL;
+}

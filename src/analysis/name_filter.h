@@ -1,0 +1,31 @@
+// The user's choice of functions by name: --focus and --ignore.
+#ifndef ARCPROF_ANALYSIS_NAME_FILTER_H
+#define ARCPROF_ANALYSIS_NAME_FILTER_H
+
+#include <regex.h>
+
+#include "base/warnings.h"
+
+struct name_pattern {
+	const char *text;
+	regex_t *regex; // NULL if the text is no regular expression, as `operator(` is not.
+	bool has_matched;
+};
+
+/** All zero is a filter with no patterns. */
+struct name_filter {
+	VECTOR(struct name_pattern) patterns;
+};
+
+/** Add @p text, which is borrowed: a piece of a name, or an extended regular expression. */
+struct error *name_filter_add(struct name_filter *filter, const char *text);
+void name_filter_deinit(struct name_filter *filter);
+
+/** Whether any pattern matches the name or is the symbol, which may be NULL. */
+bool name_filter_matches(struct name_filter *filter, const char *name, const char *symbol);
+
+/** Warn of each pattern of @p option that never matched. */
+struct error *name_filter_warn(const struct name_filter *filter, const char *option,
+			       struct warnings *warnings);
+
+#endif

@@ -1,0 +1,23 @@
+// gprof's symbol specifications: NAME, FILE.c, FILE:NAME, and FROM/TO for arcs.
+#ifndef ARCPROF_ANALYSIS_SYMSPEC_H
+#define ARCPROF_ANALYSIS_SYMSPEC_H
+
+#include "base/arena.h"
+
+/** A part that is NULL matches anything. */
+struct symbol_pattern {
+	const char *file; // A base name.
+	const char *name; // As the linker spells it.
+};
+
+struct symspec {
+	const char *text;
+	struct symbol_pattern from;
+	struct symbol_pattern to;
+	bool is_arc;
+};
+
+/** The result borrows @p text, and keeps its parts in @p arena. */
+struct error *symspec_parse(struct arena *arena, const char *text, struct symspec *out);
+
+#endif

@@ -1,0 +1,86 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Static, because there may be no memory left to describe the lack of it.
+static const struct error out_of_memory = {
+	.message = "out of memory; free some, or raise the limit that 'ulimit -v' shows",
+};
+
+struct error *error_no_memory(void)
+{
+	return (struct error *)&out_of_memory;
+}
+
+__attribute__((format(printf, 3, 0))) static struct error *
+compose(bool is_usage, const char *cause, const char *format, va_list arguments)
+{
+	char *text;
+	if (vasprintf(&text, format, arguments) < 0)
+		return error_no_memory();
+
+	size_t size = strlen(text) + (cause ? strlen(": ") + strlen(cause) : 0) + 1;
+	struct error *error = malloc(sizeof(*error) + size);
+	if (error) {
+		char *message = (char *)(error + 1);
+		snprintf(message, size, "%s%s%s", text, cause ? ": " : "", cause ? cause : "");
+		*error = (struct error){ .message = message, .is_usage = is_usage };
+	}
+	free(text);
+	return error ? error : error_no_memory();
+}
+
+struct error *error_new(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	struct error *error = compose(false, NULL, format, arguments);
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_usage(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	struct error *error = compose(true, NULL, format, arguments);
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_from_errno(const char *format, ...)
+{
+	const char *cause = strerror(errno);
+	va_list arguments;
+	va_start(arguments, format);
+	struct error *error = compose(false, cause, format, arguments);
+	va_end(arguments);
+	return error;
+}
+
+struct error *error_wrap(struct error *cause, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	struct error *error = compose(cause->is_usage, cause->message, format, arguments);
+	va_end(arguments);
+	error_destroy(cause);
+	return error;
+}
+
+void error_destroy(struct error *error)
+{
+	if (error != &out_of_memory)
+		free(error);
+}
+
+bool error_discard(struct error *error)
+{
+	bool failed = error != NULL;
+	error_destroy(error);
+	return failed;
+}

@@ -1,0 +1,40 @@
+// Errors as values: a function that can fail returns one, or NULL on success.
+#ifndef ARCPROF_BASE_ERROR_H
+#define ARCPROF_BASE_ERROR_H
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+struct error {
+	const char *message; // Names the file, the cause and, where there is one, the remedy.
+	bool is_usage;	     // The command line is at fault, not the input.
+};
+
+/** Return from the calling function if @p call fails. */
+#define TRY(call)                                \
+	do {                                     \
+		struct error *failure_ = (call); \
+		if (failure_)                    \
+			return failure_;         \
+	} while (0)
+
+/** The caller owns the result of each constructor. None returns NULL. */
+__attribute__((returns_nonnull)) struct error *error_new(const char *format, ...) PRINTF_LIKE(1);
+__attribute__((returns_nonnull)) struct error *error_usage(const char *format, ...) PRINTF_LIKE(1);
+__attribute__((returns_nonnull)) struct error *error_no_memory(void);
+
+/** The formatted text, a colon, and the description of the current `errno`. */
+__attribute__((returns_nonnull)) struct error *error_from_errno(const char *format, ...)
+	PRINTF_LIKE(1);
+
+/** Put the formatted text and a colon before the message of @p cause, which is consumed. */
+__attribute__((returns_nonnull)) struct error *error_wrap(struct error *cause, const char *format,
+							  ...) PRINTF_LIKE(2);
+
+void error_destroy(struct error *error);
+
+/** Discard @p error, and say whether there was one. */
+bool error_discard(struct error *error);
+
+#endif

@@ -1,0 +1,150 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+struct error *output_init(struct output *out, const char *path)
+{
+	out->failure = 0;
+	out->used = 0;
+	return atomic_file_init(&out->file, path);
+}
+
+void output_init_stderr(struct output *out)
+{
+	out->failure = 0;
+	out->used = 0;
+	out->file = (struct atomic_file){ .name = "standard error", .fd = STDERR_FILENO };
+}
+
+static void write_all(struct output *out, const char *bytes, size_t length)
+{
+	while (length && !out->failure) {
+		ssize_t written = write(out->file.fd, bytes, length);
+		if (written >= 0) {
+			bytes += written;
+			length -= (size_t)written;
+		} else if (errno != EINTR) {
+			out->failure = errno;
+		}
+	}
+}
+
+static void flush(struct output *out)
+{
+	write_all(out, out->buffer, out->used);
+	out->used = 0;
+}
+
+struct error *output_commit(struct output *out)
+{
+	flush(out);
+	if (!out->failure)
+		return atomic_file_commit(&out->file);
+	errno = out->failure;
+	return error_from_errno("cannot write %s", out->file.name);
+}
+
+void output_deinit(struct output *out)
+{
+	atomic_file_deinit(&out->file);
+}
+
+void output_overflow(struct output *out, const char *bytes, size_t length)
+{
+	flush(out);
+	if (length > OUTPUT_BUFFER_SIZE) {
+		write_all(out, bytes, length);
+		return;
+	}
+	memcpy(out->buffer, bytes, length);
+	out->used = length;
+}
+
+void output_spaces(struct output *out, size_t count)
+{
+	// A copy of fixed size compiles to a few moves, where one of `count` bytes is a call.
+	static const char spaces[] = "                ";
+	while (count) {
+		size_t wanted = MIN(count, sizeof(spaces) - 1);
+		output_bytes(out, spaces, sizeof(spaces) - 1);
+		out->used -= sizeof(spaces) - 1 - wanted;
+		count -= wanted;
+	}
+}
+
+void output_escaped_byte(struct output *out, char byte)
+{
+	output_format(out, "\\x%02x", (unsigned char)byte);
+}
+
+void output_visible(struct output *out, const char *text)
+{
+	while (*text) {
+		size_t span = text_printable_span(text);
+		output_bytes(out, text, span);
+		text += span;
+		if (*text)
+			output_escaped_byte(out, *text++);
+	}
+}
+
+static void pad(struct output *out, size_t used, size_t width)
+{
+	if (width > used)
+		output_spaces(out, width - used);
+}
+
+void output_right(struct output *out, const char *text, size_t width)
+{
+	pad(out, text_width(text), width);
+	output_text(out, text);
+}
+
+void output_left(struct output *out, const char *text, size_t width)
+{
+	output_text(out, text);
+	pad(out, text_width(text), width);
+}
+
+void output_unsigned(struct output *out, uint64_t value, size_t width)
+{
+	char text[NUMBER_SIZE];
+	size_t length = number_unsigned(text, value);
+	pad(out, length, width);
+	output_bytes(out, text, length);
+}
+
+void output_fixed(struct output *out, double value, size_t width, unsigned decimals)
+{
+	char text[NUMBER_SIZE];
+	size_t length = number_fixed(text, value, decimals);
+	pad(out, length, width);
+	output_bytes(out, text, length);
+}
+
+void output_binary(struct output *out, uint64_t value, size_t size, bool big_endian)
+{
+	for (size_t i = 0; i < size; i++)
+		output_char(out, (char)(value >> (8 * (big_endian ? size - 1 - i : i))));
+}
+
+void output_format(struct output *out, const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
+		out->failure = ENOMEM;
+		return;
+	}
+	output_bytes(out, text, (size_t)length);
+	free(text);
+}

@@ -1,0 +1,72 @@
+// Buffered output. A failed write is remembered and reported once, by `output_commit`.
+#ifndef ARCPROF_BASE_OUTPUT_H
+#define ARCPROF_BASE_OUTPUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/atomic_file.h"
+#include "base/error.h"
+
+enum { OUTPUT_BUFFER_SIZE = 1 << 16 };
+
+/** All zero is a closed output. */
+struct output {
+	struct atomic_file file;
+	int failure; // The errno of the first write that failed.
+	size_t used;
+	char buffer[OUTPUT_BUFFER_SIZE];
+};
+
+/** Write to @p path, atomically. NULL and "-" are standard output. */
+struct error *output_init(struct output *out, const char *path);
+void output_init_stderr(struct output *out);
+
+/** Finish writing. Without this, a file at the path stays as it was. */
+struct error *output_commit(struct output *out);
+void output_deinit(struct output *out);
+
+void output_overflow(struct output *out, const char *bytes, size_t length);
+
+static inline void output_bytes(struct output *out, const void *bytes, size_t length)
+{
+	if (length > OUTPUT_BUFFER_SIZE - out->used) {
+		output_overflow(out, bytes, length);
+		return;
+	}
+	memcpy(out->buffer + out->used, bytes, length);
+	out->used += length;
+}
+
+static inline void output_char(struct output *out, char c)
+{
+	output_bytes(out, &c, 1);
+}
+
+static inline void output_text(struct output *out, const char *text)
+{
+	output_bytes(out, text, strlen(text));
+}
+
+void output_spaces(struct output *out, size_t count);
+
+/** Text from outside, with each byte that could steer a terminal written as `\xNN`. */
+void output_visible(struct output *out, const char *text);
+void output_escaped_byte(struct output *out, char byte);
+
+/** Our own text, padded to @p width columns. */
+void output_right(struct output *out, const char *text, size_t width);
+void output_left(struct output *out, const char *text, size_t width);
+
+/** Numbers, right-aligned in @p width columns, which they may overflow. */
+void output_unsigned(struct output *out, uint64_t value, size_t width);
+void output_fixed(struct output *out, double value, size_t width, unsigned decimals);
+
+/** An integer of @p size bytes, in binary. */
+void output_binary(struct output *out, uint64_t value, size_t size, bool big_endian);
+
+/** For headings; too slow for rows. */
+void output_format(struct output *out, const char *format, ...) PRINTF_LIKE(2);
+
+#endif

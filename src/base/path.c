@@ -1,0 +1,79 @@
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+const char *path_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+bool path_is_folder(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_is_file(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool path_same_file(const char *first, const char *second)
+{
+	struct stat a;
+	struct stat b;
+	return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static struct error *add_entries(DIR *stream, const char *folder, struct path_list *list)
+{
+	const char *prefix = strcmp(folder, ".") == 0 ? "" : folder;
+	const char *separator = !*prefix || text_ends_with(prefix, "/") ? "" : "/";
+	for (;;) {
+		errno = 0;
+		const struct dirent *entry = readdir(stream);
+		if (!entry)
+			return errno ? error_from_errno("%s", folder) : NULL;
+		if (entry->d_name[0] == '.')
+			continue;
+
+		const char *path;
+		TRY(arena_format(&list->arena, &path, "%s%s%s", prefix, separator, entry->d_name));
+		// A bare "-" would be taken for standard input.
+		if (strcmp(path, "-") == 0)
+			path = "./-";
+		if (path_is_file(path))
+			TRY(VECTOR_PUSH(&list->paths, path));
+	}
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct error *path_list_folder(const char *folder, struct path_list *out)
+{
+	DIR *stream = opendir(folder);
+	if (!stream)
+		return error_from_errno("%s", folder);
+	struct error *err = add_entries(stream, folder, out);
+	closedir(stream);
+	if (out->paths.count)
+		qsort(out->paths.items, out->paths.count, sizeof(*out->paths.items), compare_paths);
+	return err;
+}
+
+void path_list_deinit(struct path_list *list)
+{
+	vector_deinit(&list->paths);
+	arena_deinit(&list->arena);
+}

@@ -1,0 +1,47 @@
+// Stable sorting of item numbers by a 64-bit key, in linear time. To sort by several keys, sort
+// by each in turn, the least important first.
+#ifndef ARCPROF_BASE_SORT_H
+#define ARCPROF_BASE_SORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/error.h"
+
+struct keyed {
+	uint64_t key;
+	uint32_t id;
+};
+
+/** Sort by rising key. Equal keys keep their order. */
+struct error *sort_by_key(struct keyed *items, size_t count);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `item_id` is being declared.
+/** Give each item the key @p expression, in which @p item_id is its id, and sort by that. */
+#define SORT_BY(items, count, item_id, expression)         \
+	({                                                 \
+		for (size_t i_ = 0; i_ < (count); i_++) {  \
+			uint32_t item_id = (items)[i_].id; \
+			(items)[i_].key = (expression);    \
+		}                                          \
+		sort_by_key((items), (count));             \
+	})
+// NOLINTEND(bugprone-macro-parentheses)
+
+/** How many of the @p count items, from the first on, have the first one's key. */
+size_t sort_equal_keys(const struct keyed *items, size_t count);
+
+/** Sort by `strcmp` on `names[id]`. Equal names keep their order. Overwrites the keys. */
+struct error *sort_by_name(struct keyed *items, size_t count, const char *const *names);
+
+/** A key that puts greater values first. */
+static inline uint64_t sort_key_falling(double value)
+{
+	value += 0.0; // Turns -0 into 0.
+	uint64_t bits;
+	memcpy(&bits, &value, sizeof(bits));
+	return bits >> 63 ? bits : ~bits ^ (UINT64_C(1) << 63);
+}
+
+#endif

@@ -1,0 +1,23 @@
+// Things that the user should know about a result. Lower layers collect them; the command line
+// prints them.
+#ifndef ARCPROF_BASE_WARNINGS_H
+#define ARCPROF_BASE_WARNINGS_H
+
+#include "base/arena.h"
+
+/** All zero is an empty list. */
+struct warnings {
+	struct arena arena;
+	VECTOR(const char *) messages;
+	const char *last_format;
+	uint32_t repeats; // Warnings in a row that were made from `last_format`.
+};
+
+/**
+ * Add a warning that states the cause and the remedy. A long run of one kind, as a folder of
+ * profiles can give, is cut short with a count of the rest.
+ */
+struct error *warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
+void warnings_deinit(struct warnings *warnings);
+
+#endif

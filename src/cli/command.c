@@ -1,0 +1,122 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/help.h"
+
+struct getopt_tables {
+	char *letters;
+	struct option *names;
+};
+
+static void add_option(const struct option_spec *spec, char **letters, struct option **names)
+{
+	int kind = !spec->value		     ? no_argument
+		   : spec->value_is_optional ? optional_argument
+					     : required_argument;
+	if (spec->name)
+		*(*names)++ =
+			(struct option){ .name = spec->name, .has_arg = kind, .val = spec->id };
+	if (spec->id < OPTION_LONG_ONLY) {
+		*(*letters)++ = (char)spec->id;
+		*letters = stpcpy(*letters, kind == no_argument		? ""
+					    : kind == required_argument ? ":"
+									: "::");
+	}
+}
+
+static struct error *build_tables(struct arena *arena, const struct command *command,
+				  struct getopt_tables *out)
+{
+	TRY(ARENA_NEW(arena, out->letters, (command->option_count + 2) * strlen("x::")));
+	TRY(ARENA_NEW(arena, out->names, command->option_count + 2));
+	char *letters = stpcpy(out->letters, ":");
+	struct option *names = out->names;
+	for (size_t i = 0; i < command->option_count; i++)
+		add_option(&command->options[i], &letters, &names);
+	add_option(&help_option, &letters, &names);
+	return NULL;
+}
+
+static const struct option_spec *find_option(const struct command *command, int id)
+{
+	for (size_t i = 0; i < command->option_count; i++)
+		if (command->options[i].id == id)
+			return &command->options[i];
+	return NULL;
+}
+
+static struct error *misuse(int result, const char *word)
+{
+	if (result == ':')
+		return error_usage("the option '%s' needs a value", word);
+	if (!optopt)
+		return error_usage("unknown or ambiguous option '%s'", word);
+	if (text_starts_with(word, "--") && strchr(word, '='))
+		return error_usage("the option '%s' takes no value", word);
+	return error_usage("unknown option '-%c'", optopt);
+}
+
+struct error *command_parse(struct invocation *invocation, option_handler *handle, void *settings,
+			    struct arguments *operands)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	struct getopt_tables tables;
+	TRY(build_tables(&scratch, invocation->command, &tables));
+	struct arguments words = invocation->arguments;
+
+	optind = 0;
+	for (int id; (id = getopt_long((int)words.count, words.values, tables.letters, tables.names,
+				       NULL)) != -1;) {
+		if (id == help_option.id) {
+			invocation->is_done = true;
+			return help_print_command(invocation->command);
+		}
+		const struct option_spec *option = find_option(invocation->command, id);
+		TRY(option ? handle(settings, option, optarg)
+			   : misuse(id, words.values[optind - 1]));
+	}
+	*operands = (struct arguments){ words.values + optind, words.count - (size_t)optind };
+	return NULL;
+}
+
+struct error *command_number(const struct option_spec *option, const char *value, uint64_t most,
+			     uint64_t *out)
+{
+	char *end;
+	errno = 0;
+	*out = strtoull(value, &end, 10);
+	if (!text_is_digit(value[0]) || *end || errno || *out > most)
+		return error_usage("--%s takes a whole number up to %" PRIu64 ", not '%s'",
+				   option->name, most, value);
+	return NULL;
+}
+
+struct error *command_choice(const struct option_spec *option, const char *value,
+			     const char *const *choices, size_t count, size_t *out)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	const char *list = "";
+	for (size_t i = 0; i < count; i++) {
+		*out = i;
+		if (strcmp(value, choices[i]) == 0)
+			return NULL;
+		TRY(arena_format(&scratch, &list, "%s%s%s", list,
+				 i == 0		 ? ""
+				 : i + 1 < count ? ", "
+						 : " or ",
+				 choices[i]));
+	}
+	return error_usage("--%s takes %s, not '%s'", option->name, list, value);
+}
+
+struct error *command_print(const char *text)
+{
+	SCOPED(output_deinit) struct output out = { 0 };
+	TRY(output_init(&out, NULL));
+	output_text(&out, text);
+	return output_commit(&out);
+}

@@ -1,0 +1,72 @@
+// A command, and the table of options from which both its parser and its help are made.
+#ifndef ARCPROF_CLI_COMMAND_H
+#define ARCPROF_CLI_COMMAND_H
+
+#include <stdint.h>
+
+#include "base/output.h"
+#include "base/warnings.h"
+
+enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_USAGE };
+
+/** An option's id is its letter, or a number from here on if it has none. */
+enum { OPTION_LONG_ONLY = 256 };
+
+struct option_spec {
+	int id;
+	const char *name;  // Or NULL.
+	const char *value; // What to call its argument, or NULL if it takes none.
+	const char *help;  // NULL for an option that is recognised only to be refused.
+	bool value_is_optional;
+};
+
+struct arguments {
+	char **values;
+	size_t count;
+};
+
+/** One run of a command. */
+struct invocation {
+	const struct command *command;
+	struct arguments arguments; // From the command's own name on.
+	struct warnings warnings;   // Printed when the command ends.
+	int status;		    // Used if the command returns no error.
+	bool is_done;		    // An option such as --help has done all there is to do.
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *operands;
+	const char *description;
+	const char *examples;
+	const struct option_spec *options; // All but --help, which every command has.
+	size_t option_count;
+	bool stands_in; // For another tool: it answers to a link of its name, and every error is 1.
+	struct error *(*run)(struct invocation *invocation);
+};
+
+extern const struct command report_command;
+extern const struct command info_command;
+extern const struct command gprof_command;
+
+/** Takes one option. @p value is NULL if there is none. */
+typedef struct error *option_handler(void *settings, const struct option_spec *option,
+				     const char *value);
+
+/** Pass each option to @p handle, and find the operands. May set `is_done`. */
+struct error *command_parse(struct invocation *invocation, option_handler *handle, void *settings,
+			    struct arguments *operands);
+
+/** Read the argument of @p option as a whole number up to @p most. */
+struct error *command_number(const struct option_spec *option, const char *value, uint64_t most,
+			     uint64_t *out);
+
+/** Find the argument of @p option among @p count @p choices. */
+struct error *command_choice(const struct option_spec *option, const char *value,
+			     const char *const *choices, size_t count, size_t *out);
+
+/** Write @p text to standard output. */
+struct error *command_print(const char *text);
+
+#endif

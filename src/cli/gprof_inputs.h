@@ -1,0 +1,24 @@
+// gprof's program and profiles, which come in a fixed order and are read strictly.
+#ifndef ARCPROF_CLI_GPROF_INPUTS_H
+#define ARCPROF_CLI_GPROF_INPUTS_H
+
+#include "cli/gprof_options.h"
+
+/** All zero is empty. */
+struct gprof_inputs {
+	struct object *object;
+	struct profile profile;
+	const char *name; // What to call the profile in messages.
+	bool holds_arcs;
+};
+
+/** With -i, writes what each profile holds to @p out. */
+struct error *gprof_inputs_load(const struct gprof_settings *settings, struct output *out,
+				struct warnings *warnings, struct gprof_inputs *inputs);
+void gprof_inputs_deinit(struct gprof_inputs *inputs);
+
+/** Write gmon.sum, in the format that the settings name. */
+struct error *gprof_inputs_write_sum(const struct gprof_settings *settings,
+				     const struct gprof_inputs *inputs);
+
+#endif

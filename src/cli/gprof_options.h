@@ -1,0 +1,36 @@
+// GNU gprof's command line.
+#ifndef ARCPROF_CLI_GPROF_OPTIONS_H
+#define ARCPROF_CLI_GPROF_OPTIONS_H
+
+#include "cli/command.h"
+#include "report/gprof.h"
+
+enum gprof_output { OUTPUT_FLAT = 1, OUTPUT_GRAPH = 2, OUTPUT_FILE_INFO = 4, OUTPUT_SUM = 8 };
+enum gprof_file_format {
+	FILE_FORMAT_AUTO,
+	FILE_FORMAT_TAGGED,
+	FILE_FORMAT_BSD,
+	FILE_FORMAT_BSD_44
+};
+
+struct gprof_settings {
+	struct arena arena;
+	unsigned wanted;    // The outputs that were asked for. None means the usual ones.
+	unsigned mentioned; // Those that any option spoke of, for or against.
+	VECTOR(struct selector) selectors;
+	struct symbol_rules symbols;
+	const char *listing;
+	enum gprof_file_format file_format;
+	struct gprof_style style;
+	bool demangles;
+	bool shows_version;
+	struct arguments operands;
+};
+
+/** May set the invocation's `is_done`. */
+struct error *gprof_settings_parse(struct invocation *invocation, struct gprof_settings *out);
+void gprof_settings_deinit(struct gprof_settings *settings);
+
+struct error *gprof_run(struct invocation *invocation);
+
+#endif

@@ -1,0 +1,167 @@
+#include "cli/input_files.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+static const char default_profile[] = "gmon.out";
+
+static struct error *add_profile(struct input_files *files, struct mapped_file *file,
+				 const struct format *format)
+{
+	struct profile_file added = { .format = format };
+	TRY(arena_string(&files->arena, file->path, &added.path));
+	TRY(VECTOR_RESERVE(&files->profiles, 1));
+	if (!file->is_mapped)
+		added.contents = mapped_file_take(file);
+	added.contents.path = added.path;
+	return VECTOR_PUSH(&files->profiles, added);
+}
+
+struct error *input_files_add(struct input_files *files, const char *path,
+			      struct warnings *warnings)
+{
+	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
+	const struct format *format;
+	TRY(mapped_file_init(&file, path));
+	TRY(input_kind_of(&file, &format));
+	if (format)
+		return add_profile(files, &file, format);
+
+	struct object *program;
+	TRY(VECTOR_RESERVE(&files->programs, 1));
+	TRY(object_open(&file, warnings, &program));
+	return VECTOR_PUSH(&files->programs, program);
+}
+
+// A folder may hold anything, so only what is named like a profile is worth a warning.
+static struct error *pass_over(const char *path, struct error *reason, struct warnings *warnings)
+{
+	const char *name = path_base_name(path);
+	struct error *err = NULL;
+	if (warnings && (text_starts_with(name, default_profile) || text_ends_with(name, ".gmon")))
+		err = warnings_add(warnings, "left out of the sum: %s", reason->message);
+	error_destroy(reason);
+	return err;
+}
+
+// Profiles are taken only if there are @p warnings to note the ones that are left out.
+static struct error *add_found_file(struct input_files *files, const char *path,
+				    struct warnings *warnings)
+{
+	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
+	const struct format *format = NULL;
+	struct error *err = mapped_file_init(&file, path);
+	if (!err)
+		err = input_kind_of(&file, &format);
+	if (err)
+		return pass_over(path, err, warnings);
+	if (format)
+		return warnings ? add_profile(files, &file, format) : NULL;
+	TRY(arena_string(&files->arena, path, &path));
+	return VECTOR_PUSH(&files->candidates, path);
+}
+
+// gmon.sum holds the runs that lie beside it, which would count twice.
+static struct error *leave_out_sum(struct input_files *files, uint32_t first,
+				   struct warnings *warnings)
+{
+	for (uint32_t i = first; i < files->profiles.count && files->profiles.count - first > 1;
+	     i++) {
+		struct profile_file *profile = &files->profiles.items[i];
+		const char *path = profile->path;
+		if (strcmp(path_base_name(path), "gmon.sum") != 0)
+			continue;
+		mapped_file_deinit(&profile->contents);
+		memmove(profile, profile + 1, (--files->profiles.count - i) * sizeof(*profile));
+		return warnings_add(
+			warnings,
+			"%s is left out, as it is probably the sum of the profiles beside "
+			"it; name it to include it",
+			path);
+	}
+	return NULL;
+}
+
+static struct error *add_folder(struct input_files *files, const char *folder,
+				struct warnings *warnings)
+{
+	SCOPED(path_list_deinit) struct path_list list = { 0 };
+	TRY(path_list_folder(folder, &list));
+	uint32_t first = files->profiles.count;
+	for (size_t i = 0; i < list.paths.count; i++)
+		TRY(add_found_file(files, list.paths.items[i], warnings));
+	if (!warnings)
+		return NULL;
+	if (files->profiles.count == first)
+		return error_new("%s: the folder holds no profile; name one that does", folder);
+	return leave_out_sum(files, first, warnings);
+}
+
+struct error *input_files_gather(struct arguments operands, struct warnings *warnings,
+				 struct input_files *out)
+{
+	for (size_t i = 0; i < operands.count; i++) {
+		const char *path = operands.values[i];
+		TRY(path_is_folder(path) ? add_folder(out, path, warnings)
+					 : input_files_add(out, path, warnings));
+	}
+	if (out->profiles.count)
+		return NULL;
+
+	if (!path_is_file(default_profile))
+		return error_new(
+			"no profile was named, and there is no %s here; build with -pg, run the "
+			"program, and let it end by exit or by returning from main",
+			default_profile);
+	TRY(input_files_add(out, default_profile, warnings));
+	if (!out->profiles.count)
+		return error_new("%s is a program, not a profile; name the profile",
+				 default_profile);
+	return out->programs.count ? NULL : add_folder(out, ".", NULL);
+}
+
+void input_files_deinit(struct input_files *files)
+{
+	for (size_t i = 0; i < files->profiles.count; i++)
+		mapped_file_deinit(&files->profiles.items[i].contents);
+	for (size_t i = 0; i < files->programs.count; i++)
+		object_destroy(files->programs.items[i]);
+	vector_deinit(&files->profiles);
+	vector_deinit(&files->programs);
+	vector_deinit(&files->candidates);
+	arena_deinit(&files->arena);
+}
+
+struct error *profile_file_read(const struct profile_file *input, struct reading *reading)
+{
+	SCOPED(mapped_file_deinit) struct mapped_file reopened = { 0 };
+	if (!input->contents.data)
+		TRY(mapped_file_init(&reopened, input->path));
+	reading->file = input->contents.data ? &input->contents : &reopened;
+	struct error *err = format_read(input->format, reading);
+	reading->file = NULL;
+	return err;
+}
+
+struct error *input_files_read(const struct input_files *files, const struct read_options *options,
+			       struct warnings *warnings, struct profile *profile)
+{
+	struct reading reading = { .options = options, .profile = profile, .warnings = warnings };
+	for (size_t i = 0; i < files->profiles.count; i++)
+		TRY(profile_file_read(&files->profiles.items[i], &reading));
+	return NULL;
+}
+
+struct error *input_files_protect(const struct input_files *files, const char *path)
+{
+	bool is_input = false;
+	for (size_t i = 0; i < files->profiles.count; i++)
+		is_input |= path_same_file(path, files->profiles.items[i].path);
+	for (size_t i = 0; i < files->programs.count; i++)
+		is_input |= path_same_file(path, files->programs.items[i]->path);
+	return is_input && path_is_file(path)
+		       ? error_usage("%s is an input, and would be overwritten; choose another "
+				     "name for -o",
+				     path)
+		       : NULL;
+}

@@ -1,0 +1,41 @@
+// Sorts the files and folders on a command line into programs and profiles.
+#ifndef ARCPROF_CLI_INPUT_FILES_H
+#define ARCPROF_CLI_INPUT_FILES_H
+
+#include "cli/command.h"
+#include "cli/input_kind.h"
+
+struct profile_file {
+	const char *path;
+	const struct format *format;
+	struct mapped_file contents; // Kept only for a pipe, which cannot be read again.
+};
+
+/** All zero is empty. */
+struct input_files {
+	struct arena arena;
+	VECTOR(struct profile_file) profiles;
+	VECTOR(struct object *) programs;
+	VECTOR(const char *) candidates; // Programs that were not named, but lie in a folder.
+};
+
+/** With no profile among @p operands, take gmon.out and look for its program beside it. */
+struct error *input_files_gather(struct arguments operands, struct warnings *warnings,
+				 struct input_files *out);
+void input_files_deinit(struct input_files *files);
+
+/** Add one file, which must be a profile or a program. */
+struct error *input_files_add(struct input_files *files, const char *path,
+			      struct warnings *warnings);
+
+/** Read one profile. This supplies the reading's file. */
+struct error *profile_file_read(const struct profile_file *input, struct reading *reading);
+
+/** Add all the profiles to @p profile. */
+struct error *input_files_read(const struct input_files *files, const struct read_options *options,
+			       struct warnings *warnings, struct profile *profile);
+
+/** Fail if writing to @p path would destroy an input. */
+struct error *input_files_protect(const struct input_files *files, const char *path);
+
+#endif

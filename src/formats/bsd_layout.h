@@ -1,0 +1,29 @@
+// Works out a BSD file's ABI and header, neither of which it states.
+#ifndef ARCPROF_FORMATS_BSD_LAYOUT_H
+#define ARCPROF_FORMATS_BSD_LAYOUT_H
+
+#include "formats/bsd.h"
+
+struct bsd_layout {
+	struct abi abi;
+	bool has_version;
+	uint32_t header_size;
+	uint64_t low, high;
+	uint64_t arcs_offset;
+	uint32_t rate;
+	int32_t counter_type; // Garbage unless FreeBSD wrote it.
+};
+
+enum bsd_verdict { BSD_NOT_A_PROFILE, BSD_FOUND, BSD_AMBIGUOUS };
+
+/**
+ * With a version word, the layout comes back as stated and may be inconsistent. Without one it
+ * has passed every check, except that the file may end early. @p hint settles ties.
+ */
+enum bsd_verdict bsd_find_layout(const struct mapped_file *file, struct abi hint,
+				 struct bsd_layout *out);
+
+/** Whether @p bins divide the range into equal parts whose size is a power of two. */
+bool bsd_bins_are_regular(const struct bsd_layout *layout, uint64_t bins);
+
+#endif

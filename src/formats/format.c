@@ -1,0 +1,86 @@
+#include "formats/format.h"
+
+#include <inttypes.h>
+
+#include "formats/bsd.h"
+#include "formats/gmon.h"
+
+static const struct format formats[] = {
+	{ .name = "gmon", .probe = gmon_probe, .read = gmon_read },
+	// Last, because the oldest BSD header has no magic number.
+	{ .name = "bsd", .probe = bsd_probe, .read = bsd_read },
+};
+
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+
+static const struct unread_format {
+	const char *magic;
+	size_t length;
+	const char *description;
+} unread_formats[] = {
+	{ MAGIC("\xbf\xba\xef\xbe"), "a macOS gmon.out" },
+	{ MAGIC("\xbe\xef\xba\xbf"), "a macOS gmon.out" },
+	{ MAGIC("gmon\xff\xff\x01\x00"), "a glibc LD_PROFILE file" },
+	{ MAGIC("gmon\x00\x01\xff\xff"), "a glibc LD_PROFILE file" },
+	{ MAGIC("PROF"), "a Solaris profile" },
+	{ MAGIC("FORP"), "a Solaris profile" },
+	{ MAGIC("PERFILE2"), "a perf.data file" },
+	{ MAGIC("2ELIFREP"), "a perf.data file" },
+	{ MAGIC("DAE\n"), "an OProfile sample file" },
+	{ MAGIC("\x1f\x8b"), "gzip data" },
+};
+
+static const struct unread_format *find_unread(const struct mapped_file *file)
+{
+	for (size_t i = 0; i < COUNT_OF(unread_formats); i++)
+		if (mapped_file_starts_with(file, unread_formats[i].magic,
+					    unread_formats[i].length))
+			return &unread_formats[i];
+	return NULL;
+}
+
+const struct format *format_detect(const struct mapped_file *file)
+{
+	if (find_unread(file))
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (formats[i].probe(file))
+			return &formats[i];
+	return NULL;
+}
+
+struct error *format_refusal(const struct mapped_file *file)
+{
+	const struct unread_format *unread = find_unread(file);
+	if (!unread)
+		return NULL;
+	return mapped_file_error(file, 0,
+				 "this is %s, which arcprof does not read; give it a GNU or BSD "
+				 "gmon.out",
+				 unread->description);
+}
+
+struct error *format_read(const struct format *format, struct reading *reading)
+{
+	reading->facts = (struct file_facts){ 0 };
+	TRY(format->read(reading));
+	profile_end_input(reading->profile);
+	return NULL;
+}
+
+struct error *format_cut_short(const struct reading *reading, size_t offset, const char *what,
+			       uint64_t whole_records)
+{
+	static const char remedy[] = "copy the file again, or free some disk space and run the "
+				     "program again";
+	const struct mapped_file *file = reading->file;
+	if (reading->options->refuse_cut_files || whole_records == 0)
+		return mapped_file_error(file, offset,
+					 "%s is cut short, as the file has %zu bytes; %s", what,
+					 file->size, remedy);
+	return warnings_add(reading->warnings,
+			    "%s: byte %zu: %s is cut short, so only the %" PRIu64
+			    " whole record%s before it count%s and the totals may be too low; %s",
+			    file->path, offset, what, whole_records, whole_records == 1 ? "" : "s",
+			    whole_records == 1 ? "s" : "", remedy);
+}

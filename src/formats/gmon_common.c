@@ -1,0 +1,82 @@
+#include "formats/gmon_common.h"
+
+// Far above any real run, and low enough that a sum over every histogram fits in 64 bits.
+static const uint64_t sample_limit = UINT64_C(1) << 50;
+
+struct error *gmon_choose_module(const struct reading *reading, const struct histogram_shape *first,
+				 uint32_t *out)
+{
+	struct profile *profile = reading->profile;
+	struct abi abi = reading->facts.abi;
+	const struct histogram *known = first ? profile_find_histogram(profile, first) : NULL;
+	if (known) {
+		*out = known->module;
+		return NULL;
+	}
+	if (!first && profile->modules.count && profile->modules.items[0].abi.word_size) {
+		*out = 0;
+		return NULL;
+	}
+	return profile_add_module(profile, (struct module){ reading->file->path, abi, false }, out);
+}
+
+static bool all_zero(const uint8_t *bytes)
+{
+	uint64_t word;
+	memcpy(&word, bytes, sizeof(word));
+	return word == 0;
+}
+
+// What nearly every file holds. Most of its bins are empty, so they are skipped four at a time.
+static struct error *add_u16_bins(struct histogram *histogram, struct arena *arena,
+				  struct stored_bins bins)
+{
+	enum { GROUP = sizeof(uint64_t) / sizeof(uint16_t) };
+	size_t count = histogram->shape.bin_count;
+	for (size_t start = 0; start < count; start += GROUP) {
+		size_t end = MIN(start + GROUP, count);
+		if (end - start == GROUP && all_zero(bins.bytes + 2 * start))
+			continue;
+		for (size_t i = start; i < end; i++) {
+			uint64_t samples = load_unsigned(bins.bytes + 2 * i, 2, bins.big_endian);
+			histogram->is_saturated |= samples == UINT16_MAX;
+			TRY(histogram_add(histogram, arena, (uint32_t)i, samples));
+		}
+	}
+	return NULL;
+}
+
+static struct error *add_any_bins(const struct reading *reading, struct histogram *histogram,
+				  struct stored_bins bins)
+{
+	uint32_t negative = 0;
+	for (uint32_t i = 0; i < histogram->shape.bin_count; i++) {
+		const uint8_t *stored = bins.bytes + (size_t)i * bins.size;
+		uint64_t samples = load_unsigned(stored, bins.size, bins.big_endian);
+		if (bins.is_signed && sign_extend(samples, 8U * bins.size) < 0)
+			negative++;
+		else if (samples > sample_limit || histogram->total > sample_limit)
+			return mapped_file_error(reading->file,
+						 (size_t)(stored - reading->file->data),
+						 "more samples than any run can take; the file is "
+						 "damaged");
+		else if (samples)
+			TRY(histogram_add(histogram, &reading->profile->arena, i, samples));
+	}
+	if (!negative)
+		return NULL;
+	return warnings_add(reading->warnings,
+			    "%s: %u bins are negative, because the kernel overestimated its own "
+			    "overhead; they count as 0, so trust only the large shares",
+			    reading->file->path, negative);
+}
+
+struct error *gmon_add_histogram(const struct reading *reading, const struct histogram *wanted,
+				 struct stored_bins bins)
+{
+	struct histogram *histogram;
+	TRY(profile_intern_histogram(reading->profile, wanted, &histogram));
+	if (bins.size == sizeof(uint16_t) && !bins.is_signed)
+		return add_u16_bins(histogram, &reading->profile->arena, bins);
+	return add_any_bins(reading, histogram, bins);
+}

@@ -1,0 +1,149 @@
+#include "object/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+#include <stdio.h>
+
+#include "object/elf_symbols.h"
+
+bool elf_file_probe(const struct mapped_file *file)
+{
+	return mapped_file_starts_with(file, ELFMAG, SELFMAG);
+}
+
+const char *elf_file_machine_name(uint16_t machine)
+{
+	return dwelf_elf_e_machine_string(machine);
+}
+
+static struct error *read_header(struct object *object, GElf_Ehdr *header)
+{
+	elf_version(EV_CURRENT);
+	object->elf = elf_memory((char *)object->file.data, object->file.size);
+	if (!object->elf || !gelf_getehdr(object->elf, header))
+		return elf_damaged(object, 0, "the ELF header");
+	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+		return mapped_file_error(&object->file, EI_NIDENT,
+					 "this is %s, not a linked program; name the executable",
+					 header->e_type == ET_CORE ? "a core dump"
+								   : "an object file");
+
+	object->abi.word_size = header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	object->abi.big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
+	object->machine = header->e_machine;
+	if (header->e_type == ET_EXEC)
+		object->traits |= TRAIT_FIXED_ADDRESS;
+	if (header->e_ident[EI_OSABI] == ELFOSABI_FREEBSD)
+		object->traits |= TRAIT_FREEBSD;
+	if (header->e_machine == EM_XTENSA)
+		object->traits |= TRAIT_ESPRESSIF;
+	return NULL;
+}
+
+static void read_segments(struct object *object)
+{
+	size_t count = 0;
+	elf_getphdrnum(object->elf, &count);
+	GElf_Phdr segment;
+	for (int i = 0; (size_t)i < count && gelf_getphdr(object->elf, i, &segment); i++) {
+		if (segment.p_type == PT_INTERP)
+			object->traits |= TRAIT_HOSTED;
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    !object->code_segment_end)
+			object->code_segment_end = segment.p_vaddr + segment.p_memsz;
+	}
+}
+
+static struct error *add_code(struct object *object, const GElf_Shdr *header, const char *name)
+{
+	struct section section = { .address = header->sh_addr, .size = header->sh_size };
+	if (section.size > UINT64_MAX - section.address)
+		return elf_damaged(object, header->sh_offset, "a section of code");
+	if (header->sh_type != SHT_NOBITS) {
+		struct cursor c = mapped_file_cursor(&object->file, object->abi);
+		cursor_seek(&c, header->sh_offset);
+		section.bytes = cursor_bytes(&c, section.size);
+		if (c.failed)
+			return elf_damaged(object, header->sh_offset, "a section of code");
+	}
+	if (strcmp(name, ".text") == 0)
+		object->text_end = section.address + section.size;
+	return section.size ? VECTOR_PUSH(&object->code, section) : NULL;
+}
+
+static int compare_sections(const void *a, const void *b)
+{
+	return COMPARE(((const struct section *)a)->address, ((const struct section *)b)->address);
+}
+
+static struct error *read_sections(struct object *object, const GElf_Ehdr *file_header,
+				   struct elf_symbol_source *source)
+{
+	// libelf reports no sections, and no error, when their table lies past the end of the file.
+	size_t names = 0;
+	if (elf_getshdrnum(object->elf, &source->section_count) != 0 ||
+	    (file_header->e_shoff &&
+	     (!source->section_count || elf_getshdrstrndx(object->elf, &names) != 0)))
+		return elf_damaged(object, file_header->e_shoff, "the table of sections");
+	bool *is_code;
+	TRY(ARENA_NEW(&object->arena, is_code, source->section_count));
+	source->is_code = is_code;
+
+	Elf_Scn *exported = NULL;
+	for (size_t i = 1; i < source->section_count; i++) {
+		Elf_Scn *section = elf_getscn(object->elf, i);
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(object->elf, names, header.sh_name)
+					   : NULL;
+		if (!name)
+			return elf_damaged(object, file_header->e_shoff, "the table of sections");
+
+		is_code[i] = (header.sh_flags & SHF_EXECINSTR) && (header.sh_flags & SHF_ALLOC);
+		if (is_code[i])
+			TRY(add_code(object, &header, name));
+		else if (header.sh_type == SHT_SYMTAB)
+			source->table = section;
+		else if (header.sh_type == SHT_DYNSYM)
+			exported = section;
+		else if (header.sh_type == SHT_SYMTAB_SHNDX)
+			source->extended_indexes = section;
+		else if (object->machine == EM_PPC64 && strcmp(name, ".opd") == 0)
+			source->descriptors = section;
+		else if (strcmp(name, ".note.ABI-tag") == 0)
+			object->traits |= TRAIT_HOSTED;
+	}
+	if (!source->table) {
+		object->traits |= TRAIT_STRIPPED;
+		source->table = exported;
+	}
+	if (object->code.count)
+		qsort(object->code.items, object->code.count, sizeof(struct section),
+		      compare_sections);
+	return NULL;
+}
+
+static struct error *read_build_id(struct object *object)
+{
+	const void *bytes;
+	ssize_t length = dwelf_elf_gnu_build_id(object->elf, &bytes);
+	if (length <= 0)
+		return NULL;
+	char *text;
+	TRY(ARENA_NEW(&object->arena, text, 2 * (size_t)length + 1));
+	for (ssize_t i = 0; i < length; i++)
+		snprintf(text + 2 * i, sizeof("ff"), "%02x", ((const uint8_t *)bytes)[i]);
+	object->build_id = text;
+	return NULL;
+}
+
+struct error *elf_file_read(struct object *object)
+{
+	GElf_Ehdr header = { 0 };
+	struct elf_symbol_source source = { 0 };
+	TRY(read_header(object, &header));
+	read_segments(object);
+	TRY(read_sections(object, &header, &source));
+	TRY(read_build_id(object));
+	return source.table ? elf_symbols_read(object, &source) : NULL;
+}

@@ -1,0 +1,87 @@
+#include "object/object.h"
+
+#include <libelf.h>
+
+#include "object/debug_info.h"
+#include "object/elf_file.h"
+#include "object/listing.h"
+
+bool object_probe(const struct mapped_file *file)
+{
+	return elf_file_probe(file) || listing_probe(file);
+}
+
+struct error *object_refusal(const struct mapped_file *file)
+{
+	static const struct {
+		const char *magic, *description;
+	} kinds[] = {
+		{ "MZ", "a Windows (PE) executable" },
+		{ "\xcf\xfa\xed\xfe", "a Mach-O executable" },
+		{ "\xce\xfa\xed\xfe", "a Mach-O executable" },
+		{ "\xca\xfe\xba\xbe", "a Mach-O executable" },
+	};
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (mapped_file_starts_with(file, kinds[i].magic, strlen(kinds[i].magic)))
+			return mapped_file_error(
+				file, 0,
+				"this is %s, which arcprof does not read; save the "
+				"output of 'nm -n' on it, and name that instead",
+				kinds[i].description);
+	if (mapped_file_starts_with(file, "#!", 2))
+		return mapped_file_error(file, 0,
+					 "this is a script; name the executable that it runs");
+	return NULL;
+}
+
+struct error *object_open(struct mapped_file *file, struct warnings *warnings, struct object **out)
+{
+	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
+	if (!object)
+		return error_no_memory();
+	object->file = mapped_file_take(file);
+	TRY(arena_string(&object->arena, object->file.path, &object->path));
+	object->file.path = object->path;
+
+	if (elf_file_probe(&object->file))
+		TRY(elf_file_read(object));
+	else
+		TRY(listing_read(object, &object->file, warnings));
+	*out = TAKE(object);
+	return NULL;
+}
+
+void object_destroy(struct object *object)
+{
+	if (!object)
+		return;
+	debug_info_destroy(object->debug_info);
+	elf_end(object->elf);
+	mapped_file_deinit(&object->file);
+	vector_deinit(&object->symbols);
+	vector_deinit(&object->code);
+	arena_deinit(&object->arena);
+	free(object);
+}
+
+struct error *object_replace_symbols(struct object *object, const struct mapped_file *file,
+				     struct warnings *warnings)
+{
+	object->symbols.count = 0;
+	object->traits &= ~(unsigned)TRAIT_STRIPPED;
+	return listing_read(object, file, warnings);
+}
+
+const struct section *object_section_at(const struct object *object, uint64_t address)
+{
+	uint32_t low = 0;
+	for (uint32_t high = object->code.count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if (object->code.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	const struct section *section = low ? &object->code.items[low - 1] : NULL;
+	return section && address - section->address < section->size ? section : NULL;
+}

@@ -1,0 +1,93 @@
+// A program's symbols, and its code where that is at hand: an ELF file or an `nm` listing.
+#ifndef ARCPROF_OBJECT_OBJECT_H
+#define ARCPROF_OBJECT_OBJECT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/mapped_file.h"
+#include "base/warnings.h"
+
+enum symbol_binding { SYMBOL_LOCAL, SYMBOL_GLOBAL, SYMBOL_WEAK };
+enum symbol_type { SYMBOL_UNTYPED, SYMBOL_FUNCTION, SYMBOL_INDIRECT, SYMBOL_DATA };
+
+struct symbol {
+	const char *name;
+	uint64_t address; // Of its first instruction: no Thumb bit, and not a descriptor.
+	uint64_t size;	  // 0 when not stated.
+	uint32_t unit;	  // For a static function, the number of its object file; else 0.
+	uint8_t binding;
+	uint8_t type;
+	bool in_code : 1;
+	bool is_thumb : 1;
+	bool has_descriptor : 1; // 64-bit PowerPC ELFv1: binutils calls the entry point ".name".
+};
+
+struct section {
+	uint64_t address, size;
+	const uint8_t *bytes; // NULL where the file holds none, as a separate debug file does not.
+};
+
+/** What the names of the symbols, defined or imported, show about the program. */
+enum object_trait {
+	TRAIT_COUNTS_CALLS = 1 << 0, // Compiled with -pg.
+	TRAIT_PROFILES = 1 << 1,     // Linked with -pg, by a hosted C library.
+	TRAIT_OWN_RANGE = 1 << 2,    // Imports `monstartup`, so may choose what is profiled.
+	TRAIT_THREADS = 1 << 3,	     // Can start threads.
+	TRAIT_WINDOWS = 1 << 4,
+	TRAIT_ESPRESSIF = 1 << 5,
+	TRAIT_FREEBSD = 1 << 6,
+	TRAIT_HOSTED = 1 << 7,	      // Runs under an operating system.
+	TRAIT_UNDERSCORED = 1 << 8,   // C names get a leading underscore.
+	TRAIT_FIXED_ADDRESS = 1 << 9, // Known not to be position-independent.
+	TRAIT_STRIPPED = 1 << 10,     // Its symbols, if any, are only the exported ones.
+	TRAIT_RUNTIME = 1 << 11,      // Has or imports a profiling runtime, by whatever route.
+};
+
+struct object {
+	const char *path;
+	const char *build_id; // In hex, or NULL.
+	struct abi abi;
+	uint16_t machine; // An ELF EM_ value; 0 for a listing.
+	unsigned traits;
+
+	VECTOR(struct symbol) symbols; // In the file's order.
+	bool symbols_are_listed;       // They came from a listing.
+	const char *names_end;	       // The end of the string table that holds their names.
+	VECTOR(struct section) code;   // In address order. Empty for a listing.
+	uint64_t text_end;	       // Of the section called .text.
+	uint64_t code_segment_end;
+	uint64_t etext; // Where the linker says that code ends, or 0.
+
+	struct arena arena;
+	struct mapped_file file;
+	struct Elf *elf;
+	struct debug_info *debug_info; // Opened by the first question that needs it.
+};
+
+/** Whether @p file is an executable or a listing. */
+bool object_probe(const struct mapped_file *file);
+
+/** An error that names the kind of @p file if it is a program that cannot be read, or NULL. */
+struct error *object_refusal(const struct mapped_file *file);
+
+/** Read @p file, taking it over. Anything but ELF is read as a listing. */
+struct error *object_open(struct mapped_file *file, struct warnings *warnings, struct object **out);
+
+void object_destroy(struct object *object);
+DEFINE_AUTO(object_destroy, struct object)
+
+/** Use the symbols of the listing in @p file in place of those that @p object has. */
+struct error *object_replace_symbols(struct object *object, const struct mapped_file *file,
+				     struct warnings *warnings);
+
+static inline bool object_has(const struct object *object, enum object_trait trait)
+{
+	return (object->traits & (unsigned)trait) != 0;
+}
+
+/** The section of code that holds @p address, or NULL. */
+const struct section *object_section_at(const struct object *object, uint64_t address);
+
+#endif

@@ -1,0 +1,216 @@
+// gprof's call graph.
+#include "base/number.h"
+#include "report/gprof_page.h"
+
+enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, INDEX_WIDTH = 6, TRADITIONAL_SHIFT = 4 };
+
+struct graph_page {
+	struct gprof_page *page;
+	struct output *out;
+	const struct costs *costs;
+	const struct graph *graph;
+	double rate;
+	double total;
+	size_t shift;	     // How far the traditional layout moves everything after the times.
+	struct keyed *lines; // Room for the lines of the longest entry.
+};
+
+static void write_times(const struct graph_page *g, double self, double children)
+{
+	gprof_column(g->out, self / g->rate, TIME_WIDTH);
+	gprof_column(g->out, children / g->rate, TIME_WIDTH + g->shift);
+	output_char(g->out, ' ');
+}
+
+// Two counts around @p sign. Without a sign, the second is left blank.
+static void write_counts(const struct graph_page *g, uint64_t first, char sign, uint64_t second)
+{
+	output_unsigned(g->out, first, COUNT_WIDTH);
+	size_t length = 0;
+	if (sign) {
+		char digits[NUMBER_SIZE];
+		length = number_unsigned(digits, second);
+		output_char(g->out, sign);
+		output_bytes(g->out, digits, length);
+	}
+	output_spaces(g->out, (sign ? 0U : 1U) + COUNT_WIDTH - MIN(length, COUNT_WIDTH));
+}
+
+static struct error *end_with_label(const struct graph_page *g, size_t gap, uint32_t function)
+{
+	struct gprof_label label;
+	TRY(gprof_page_label(g->page, function, &label));
+	output_spaces(g->out, gap);
+	output_bytes(g->out, label.text, label.length);
+	output_char(g->out, '\n');
+	return NULL;
+}
+
+static bool stays_in_node(const struct costs *costs, struct call edge)
+{
+	return costs->entries[edge.caller].node == costs->entries[edge.callee].node;
+}
+
+static struct error *write_arc(const struct graph_page *g, struct call edge, uint32_t named)
+{
+	if (stays_in_node(g->costs, edge)) {
+		output_spaces(g->out, 29 + g->shift);
+		output_unsigned(g->out, edge.count, COUNT_WIDTH);
+		return end_with_label(g, 13, named);
+	}
+	double self;
+	double children;
+	costs_of_edge(g->costs, edge, &self, &children);
+	output_spaces(g->out, 12);
+	write_times(g, self, children);
+	const struct cost *entries = g->costs->entries;
+	write_counts(g, edge.count, '/', entries[entries[edge.callee].node].calls);
+	return end_with_label(g, 5, named);
+}
+
+// The arc to itself is least, then arcs within the cycle, then the rest by time.
+static uint64_t arc_weight(const struct costs *costs, struct call edge)
+{
+	if (stays_in_node(costs, edge))
+		return edge.caller != edge.callee;
+	double self;
+	double children;
+	costs_of_edge(costs, edge, &self, &children);
+	return ~sort_key_falling(self + children);
+}
+
+static struct error *write_arcs(const struct graph_page *g, uint32_t function, bool are_callers)
+{
+	const struct id_lists *lists = are_callers ? &g->graph->in : &g->graph->out;
+	const struct call *edges = g->graph->edges;
+	size_t count = id_lists_length(lists, function);
+	for (size_t i = 0; i < count; i++)
+		g->lines[i].id = id_lists_begin(lists, function)[count - 1 - i];
+
+	// Callers rise toward the function's own line, and callees fall away from it.
+	uint64_t flip = are_callers ? 0 : UINT64_MAX;
+	if (count > 1) {
+		TRY(SORT_BY(g->lines, count, id, edges[id].count ^ flip));
+		TRY(SORT_BY(g->lines, count, id, arc_weight(g->costs, edges[id]) ^ flip));
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct call edge = edges[g->lines[i].id];
+		TRY(write_arc(g, edge, are_callers ? edge.caller : edge.callee));
+	}
+	return NULL;
+}
+
+static void write_primary_figures(const struct graph_page *g, uint32_t entry)
+{
+	const struct cost *cost = &g->costs->entries[entry];
+	char tag[GPROF_TAG_SIZE];
+	size_t length = gprof_page_tag(g->page, entry, tag);
+	if (g->page->input->selection->quirks->cuts_long_index_field)
+		length = MIN(length, INDEX_WIDTH);
+	output_bytes(g->out, tag, length);
+	output_spaces(g->out, 1 + INDEX_WIDTH - MIN(length, INDEX_WIDTH));
+	output_fixed(g->out, 100 * (cost->shown_self + cost->shown_children) / g->total, 5, 1);
+	write_times(g, cost->shown_self, cost->shown_children);
+	if (cost->calls || cost->recursive_calls || entry >= g->graph->function_count)
+		write_counts(g, cost->calls, cost->recursive_calls ? '+' : '\0',
+			     cost->recursive_calls);
+	else
+		output_spaces(g->out, 2 * COUNT_WIDTH + 1);
+}
+
+static struct error *write_function(const struct graph_page *g, uint32_t function)
+{
+	if (!id_lists_length(&g->graph->in, function)) {
+		output_spaces(g->out, 49 + g->shift);
+		output_text(g->out, "<spontaneous>\n");
+	}
+	TRY(write_arcs(g, function, true));
+	write_primary_figures(g, function);
+	TRY(end_with_label(g, 1, function));
+	return write_arcs(g, function, false);
+}
+
+static struct error *write_cycle(const struct graph_page *g, uint32_t entry)
+{
+	uint32_t number = costs_cycle_number(g->costs, entry);
+	write_primary_figures(g, entry);
+	output_format(g->out, " <cycle %u as a whole> [%u]\n", number, g->page->number[entry]);
+
+	const struct cost *costs = g->costs->entries;
+	size_t count = 0;
+	ID_LISTS_FOR_EACH(&g->costs->components->members, g->costs->cycle_components[number - 1],
+			  member)
+		g->lines[count++].id = member;
+	TRY(SORT_BY(g->lines, count, id, ~(costs[id].calls + costs[id].recursive_calls)));
+	TRY(SORT_BY(g->lines, count, id,
+		    sort_key_falling(costs[id].shown_self + costs[id].shown_children)));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cost *member = &costs[g->lines[i].id];
+		output_spaces(g->out, 12);
+		write_times(g, member->shown_self, member->shown_children);
+		write_counts(g, member->calls, member->recursive_calls ? '+' : '\0',
+			     member->recursive_calls);
+		TRY(end_with_label(g, 5, g->lines[i].id));
+	}
+	return NULL;
+}
+
+static void write_headings(const struct graph_page *g)
+{
+	const struct gprof_style *style = &g->page->input->style;
+	if (!style->is_traditional)
+		output_text(g->out, style->is_brief
+					    ? "\t\t\tCall graph\n\n"
+					    : "\t\t     Call graph (explanation follows)\n\n");
+	gprof_page_granularity(g->page, g->costs->shown_total, "seconds");
+	if (!(g->costs->shown_total > 0))
+		output_text(g->out, " no time propagated\n\n");
+	output_text(g->out,
+		    style->is_traditional
+			    ? "                                  called/total       parents \n"
+			      "index  %time    self descendants  called+self    name    \tindex\n"
+			      "                                  called/total       children\n\n"
+			    : "index % time    self  children    called     name\n");
+}
+
+static bool is_printed(const struct graph_page *g, uint32_t entry)
+{
+	const struct cost *cost = &g->costs->entries[entry];
+	return cost->is_shown &&
+	       (g->page->input->style.shows_unused || cost->calls || cost->recursive_calls ||
+		cost->shown_self != 0 || cost->shown_children != 0);
+}
+
+struct error *gprof_graph_write(struct gprof_page *page)
+{
+	const struct gprof_style *style = &page->input->style;
+	struct graph_page g = {
+		.page = page,
+		.out = page->out,
+		.costs = page->costs,
+		.graph = page->costs->graph,
+		.rate = page->input->clock.rate,
+		.total = page->costs->shown_total > 0 ? page->costs->shown_total : 1,
+		.shift = style->is_traditional ? TRADITIONAL_SHIFT : 0,
+	};
+	TRY(ARENA_NEW(&page->arena, g.lines, g.graph->function_count));
+
+	gprof_page_begin_part(page);
+	if (!style->is_brief && style->is_traditional)
+		output_text(g.out, gprof_graph_notes);
+	write_headings(&g);
+	for (uint32_t i = 0; i < page->entry_count && !g.out->failure; i++) {
+		uint32_t entry = page->by_time[i].id;
+		if (!is_printed(&g, entry))
+			continue;
+		TRY(entry < g.graph->function_count ? write_function(&g, entry)
+						    : write_cycle(&g, entry));
+		output_text(g.out, style->is_traditional ? "\n" : "");
+		output_text(g.out, "-----------------------------------------------\n");
+		output_text(g.out, style->is_traditional ? "\n" : "");
+	}
+	if (!style->is_brief && !style->is_traditional)
+		output_text(g.out, gprof_graph_notes);
+	return NULL;
+}

@@ -1,0 +1,131 @@
+#include "report/gprof_page.h"
+
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "resolve/names.h"
+
+static const char *symbol_of(const struct function *function)
+{
+	return function->stem ? function->stem : UNKNOWN_NAME;
+}
+
+static bool can_be_listed(const struct gprof_page *page, uint32_t id)
+{
+	if (page->functions[id].kind != FUNCTION_UNKNOWN)
+		return !page->functions[id].is_folded;
+	return page->costs->entries[id].self != 0 || id_lists_length(&page->costs->graph->out, id);
+}
+
+static struct error *order_by_name(struct gprof_page *page)
+{
+	uint32_t functions = page->costs->graph->function_count;
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	const char **symbols;
+	TRY(ARENA_NEW(&scratch, symbols, functions));
+	TRY(ARENA_NEW(&page->arena, page->by_name, functions));
+	for (uint32_t i = 0; i < functions; i++) {
+		symbols[i] = symbol_of(&page->functions[i]);
+		if (can_be_listed(page, i))
+			page->by_name[page->listed_count++].id = i;
+	}
+	return sort_by_name(page->by_name, page->listed_count, symbols);
+}
+
+static struct error *order_by_time(struct gprof_page *page)
+{
+	const struct cost *costs = page->costs->entries;
+	uint32_t cycles = page->costs->components->cycle_count;
+	page->entry_count = cycles + page->listed_count;
+	TRY(ARENA_NEW(&page->arena, page->by_time, page->entry_count));
+	for (uint32_t i = 0; i < cycles; i++)
+		page->by_time[i].id = page->costs->graph->function_count + i;
+
+	struct keyed *functions = page->by_time + cycles;
+	memcpy(functions, page->by_name, page->listed_count * sizeof(*functions));
+	TRY(SORT_BY(functions, page->listed_count, id, ~costs[id].calls));
+	TRY(SORT_BY(functions, page->listed_count, id, symbol_of(&page->functions[id])[0] == '_'));
+	TRY(SORT_BY(page->by_time, page->entry_count, id,
+		    sort_key_falling(costs[id].shown_self + costs[id].shown_children)));
+
+	TRY(ARENA_NEW(&page->arena, page->number, page->costs->entry_count));
+	for (uint32_t i = 0; i < page->entry_count; i++)
+		page->number[page->by_time[i].id] = i + 1;
+	return NULL;
+}
+
+struct error *gprof_page_init(struct gprof_page *page, struct output *out,
+			      const struct gprof_input *input)
+{
+	*page = (struct gprof_page){ .out = out,
+				     .input = input,
+				     .costs = input->costs,
+				     .functions = input->selection->table->functions };
+	TRY(ARENA_NEW(&page->arena, page->labels, page->costs->graph->function_count));
+	TRY(order_by_name(page));
+	return order_by_time(page);
+}
+
+void gprof_page_deinit(struct gprof_page *page)
+{
+	arena_deinit(&page->arena);
+}
+
+void gprof_page_begin_part(struct gprof_page *page)
+{
+	if (!page->is_first_part)
+		output_text(page->out, "\f\n");
+	page->is_first_part = false;
+}
+
+size_t gprof_page_tag(const struct gprof_page *page, uint32_t entry, char *tag)
+{
+	char digits[NUMBER_SIZE];
+	size_t length = number_unsigned(digits, page->number[entry]);
+	bool is_shown = page->costs->entries[entry].is_shown;
+	tag[0] = is_shown ? '[' : '(';
+	memcpy(tag + 1, digits, length);
+	tag[length + 1] = is_shown ? ']' : ')';
+	tag[length + 2] = '\0';
+	return length + 2;
+}
+
+struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
+{
+	const struct gprof_style *style = &page->input->style;
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	const char *name;
+	TRY(demangle(&scratch, symbol_of(&page->functions[function]),
+		     style->is_traditional ? DEMANGLE_NONE : style->demangle, &name));
+	TRY(text_visible(&scratch, name, &name));
+
+	char suffix[NUMBER_SIZE + 2 * GPROF_TAG_SIZE];
+	char *end = suffix;
+	uint32_t cycle = costs_cycle_number(page->costs, function);
+	if (cycle) {
+		end = stpcpy(end, " <cycle ");
+		end = stpcpy(end + number_unsigned(end, cycle), ">");
+	}
+	*end++ = ' ';
+	end += gprof_page_tag(page, function, end);
+
+	struct gprof_label *label = &page->labels[function];
+	size_t name_length = strlen(name);
+	size_t length = name_length + (size_t)(end - suffix);
+	char *text;
+	TRY(arena_text(&page->arena, length, &text));
+	memcpy(mempcpy(text, name, name_length), suffix, length - name_length);
+	*label = (struct gprof_label){ text, (uint32_t)name_length, (uint32_t)length };
+	return NULL;
+}
+
+void gprof_page_granularity(const struct gprof_page *page, double total, const char *unit)
+{
+	const struct gprof_clock *clock = &page->input->clock;
+	output_format(page->out, "\ngranularity: each sample hit covers %" PRIu64 " byte(s)",
+		      clock->bin_bytes);
+	if (total > 0)
+		output_format(page->out, " for %.2f%% of %.2f %s\n\n", 100 / total,
+			      total / clock->rate, unit);
+}

@@ -1,0 +1,70 @@
+// What the parts of gprof's report share.
+#ifndef ARCPROF_REPORT_GPROF_PAGE_H
+#define ARCPROF_REPORT_GPROF_PAGE_H
+
+#include "base/sort.h"
+#include "report/gprof.h"
+
+/** A name, and after it " <cycle N>" and a tag such as " [12]". */
+struct gprof_label {
+	const char *text; // NULL until it is first needed.
+	uint32_t name_length, length;
+};
+
+struct gprof_page {
+	struct output *out;
+	const struct gprof_input *input;
+	const struct costs *costs;
+	const struct function *functions;
+	struct arena arena;
+	bool is_first_part;
+
+	struct keyed *by_name; // The functions that can be listed.
+	uint32_t listed_count;
+	struct keyed *by_time; // Those and the cycles, in the call graph's order.
+	uint32_t entry_count;
+	uint32_t *number; // By entry: its place in `by_time`, from 1.
+	struct gprof_label *labels;
+};
+
+enum { GPROF_TAG_SIZE = 16 };
+
+struct error *gprof_page_init(struct gprof_page *page, struct output *out,
+			      const struct gprof_input *input);
+void gprof_page_deinit(struct gprof_page *page);
+
+/** Separate a part from the one before it. */
+void gprof_page_begin_part(struct gprof_page *page);
+
+/** "[N]", or "(N)" for an entry that is not shown. Returns the length. */
+size_t gprof_page_tag(const struct gprof_page *page, uint32_t entry, char *tag);
+
+struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function);
+
+static inline struct error *gprof_page_label(struct gprof_page *page, uint32_t function,
+					     struct gprof_label *out)
+{
+	if (!page->labels[function].text)
+		TRY(gprof_page_make_label(page, function));
+	*out = page->labels[function];
+	return NULL;
+}
+
+/** A space, and a time to two decimals. */
+static inline void gprof_column(struct output *out, double value, size_t width)
+{
+	output_char(out, ' ');
+	output_fixed(out, value, width, 2);
+}
+
+/** Write "granularity: ...", up to where the two reports differ. */
+void gprof_page_granularity(const struct gprof_page *page, double total, const char *unit);
+
+struct error *gprof_flat_write(struct gprof_page *page);
+struct error *gprof_graph_write(struct gprof_page *page);
+struct error *gprof_index_write(struct gprof_page *page);
+
+extern const char gprof_flat_notes[];
+extern const char gprof_graph_notes[];
+
+#endif

@@ -1,0 +1,153 @@
+// The report for people: one screen that says where the time went, and how far to trust that.
+#include <math.h>
+
+#include "base/text.h"
+#include "report/text_neighbours.h"
+#include "report/text_table.h"
+
+enum {
+	USUAL_ROWS = 20,
+	FEWEST_ROWS = 5,
+	OTHER_LINES = 8, // The heading, blank lines, the count of rows left out, the prompt.
+	ENOUGH_SAMPLES = 100,
+};
+
+static const char *plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static struct error *describe_time(struct page *page, const char **out)
+{
+	const struct summary *summary = page->summary;
+	double samples = round(summary->samples);
+	*out = "no samples";
+	if (!(summary->samples > 0))
+		return NULL;
+	if (!summary_counts_seconds(summary))
+		return arena_format(&page->arena, out, "%s sample%s (unit: %s)",
+				    cell_count((uint64_t)samples).text, plural(samples),
+				    summary->unit);
+	return arena_format(&page->arena, out, "%s in %s sample%s of %s",
+			    cell_time(page, summary->total, summary->total).text,
+			    cell_count((uint64_t)samples).text, plural(samples),
+			    cell_time(page, summary->period, summary->period).text);
+}
+
+static struct error *write_heading(struct page *page, const struct report *report)
+{
+	const struct summary *summary = page->summary;
+	const char *time;
+	const char *calls = "";
+	TRY(describe_time(page, &time));
+	if (summary->calls)
+		TRY(arena_format(&page->arena, &calls, ", %s call%s",
+				 cell_count(summary->calls).text, plural((double)summary->calls)));
+	TRY(page_prose(page, INK_BOLD, "%s: %s%s", report->title, time, calls));
+
+	if (summary->is_filtered && summary->whole_total > 0)
+		TRY(page_prose(page, INK_PLAIN,
+			       "The filters leave %s of %s; calls are for the whole run.",
+			       cell_percent(summary->total / summary->whole_total).text,
+			       cell_time(page, summary->whole_total, summary->whole_total).text));
+	// Warnings go to stderr, but this one must stay with a report that is saved to a file.
+	if (report->is_mismatched)
+		TRY(page_prose(
+			page, INK_HOT,
+			"The profile does not match this program: do not trust these names."));
+	return NULL;
+}
+
+static struct error *compose_notes(struct page *page, const char **out)
+{
+	const struct summary *summary = page->summary;
+	*out = "";
+	if (!(summary->samples > 0) || !summary->rows.count)
+		return NULL;
+	bool has_totals = !isnan(summary->rows.items[0].total);
+	return arena_format(
+		&page->arena, out, "Error is the sampling error of Self%% (95%% confidence)%s.%s%s",
+		summary->samples < ENOUGH_SAMPLES ? "; a longer run narrows it" : "",
+		has_totals ? " Total (inclusive) time is estimated, as if all calls of a function "
+			     "cost the same."
+			   : "",
+		summary->omits_libraries ? " Shared libraries and waiting are not sampled." : "");
+}
+
+// The function that the user asked about, or else the hottest.
+static uint32_t choose_subject(const struct summary *summary)
+{
+	uint32_t best = 0;
+	for (uint32_t i = 1; i < summary->rows.count; i++) {
+		const struct summary_row *row = &summary->rows.items[i];
+		const struct summary_row *leader = &summary->rows.items[best];
+		int order = COMPARE(row->is_focused, leader->is_focused);
+		if (!order)
+			order = COMPARE(row->self, leader->self);
+		if (order > 0 || (order == 0 && row->calls > leader->calls))
+			best = i;
+	}
+	return best;
+}
+
+static size_t wrapped_height(const struct screen *screen, const char *text)
+{
+	return screen->columns
+		       ? (text_width(text) * 11 / 10 + screen->columns - 1) / screen->columns
+		       : 1;
+}
+
+static uint32_t rows_that_fit(const struct report *report, const struct neighbours *neighbours,
+			      const char *notes)
+{
+	const struct screen *screen = &report->screen;
+	if (!screen->lines)
+		return USUAL_ROWS;
+	size_t taken = OTHER_LINES + neighbours_height(neighbours) + wrapped_height(screen, notes);
+	for (size_t i = 0; i < report->warnings->messages.count; i++)
+		taken += 1 + wrapped_height(screen, report->warnings->messages.items[i]);
+	size_t free_lines = screen->lines > taken ? screen->lines - taken : 0;
+	return (uint32_t)MIN(MAX(free_lines, FEWEST_ROWS), USUAL_ROWS);
+}
+
+static struct error *write_remainder(struct page *page, const struct report *report, uint32_t shown)
+{
+	const struct summary *summary = page->summary;
+	uint32_t hidden = summary->rows.count - shown;
+	if (!hidden)
+		return NULL;
+	double time = 0;
+	for (uint32_t i = shown; i < summary->rows.count; i++)
+		time += summary->rows.items[report->order[i]].self;
+	const char *share = "";
+	if (summary->total > 0)
+		TRY(arena_format(&page->arena, &share, " with %s of the time",
+				 cell_percent(summary_share(summary, time)).text));
+	return page_prose(page, INK_DIM, "... and %s more function%s%s (--top 0 shows all)",
+			  cell_count(hidden).text, plural(hidden), share);
+}
+
+struct error *text_report_write(struct output *out, const struct report *report)
+{
+	struct summary *summary = report->summary;
+	SCOPED(page_deinit)
+	struct page page = { .out = out, .summary = summary, .screen = report->screen };
+	TRY(write_heading(&page, report));
+	if (!summary->rows.count)
+		return NULL;
+
+	const char *notes;
+	TRY(compose_notes(&page, &notes));
+	struct neighbours neighbours = neighbours_find(summary, choose_subject(summary));
+	uint32_t wanted =
+		report->top == NONE ? rows_that_fit(report, &neighbours, notes) : report->top;
+	uint32_t shown = MIN(wanted, summary->rows.count);
+
+	output_char(out, '\n');
+	TRY(text_table_write(&page, report->order, shown));
+	TRY(write_remainder(&page, report, shown));
+	TRY(neighbours_write(&page, &neighbours));
+	if (*notes)
+		output_char(out, '\n');
+	return page_prose(&page, INK_DIM, "%s", notes);
+}

@@ -1,0 +1,42 @@
+// What the reports for a terminal share: colours, wrapped prose, quantities and bars.
+#ifndef ARCPROF_REPORT_TEXT_STYLE_H
+#define ARCPROF_REPORT_TEXT_STYLE_H
+
+#include "base/number.h"
+#include "report/report.h"
+
+enum ink { INK_PLAIN, INK_BOLD, INK_DIM, INK_WARM, INK_HOT };
+
+/** Short text by value, so that a row can be measured before it is written. */
+struct cell {
+	char text[NUMBER_SIZE + 16];
+};
+
+struct page {
+	struct output *out;
+	struct summary *summary;
+	struct screen screen;
+	struct arena arena;
+};
+
+void page_deinit(struct page *page);
+
+/** Switch to @p ink, if the screen has colour. */
+void page_ink(const struct page *page, enum ink ink);
+
+/** A paragraph, wrapped to the screen. */
+struct error *page_prose(struct page *page, enum ink ink, const char *format, ...) PRINTF_LIKE(3);
+
+/** Write @p name, shortened to what is left of the line after @p used columns, and end the line. */
+struct error *page_name(struct page *page, const char *name, size_t used);
+
+/** The ink for something that takes @p share of the time. */
+enum ink ink_for_share(double share);
+
+/** Each is "-" for NAN. A time is in a unit that suits @p scale. */
+struct cell cell_time(const struct page *page, double time, double scale);
+struct cell cell_percent(double share);
+struct cell cell_count(uint64_t count);
+struct cell cell_bar(const struct page *page, double share, size_t columns);
+
+#endif

@@ -1,0 +1,179 @@
+#include "report/text_table.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/path.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+enum { BAR_COLUMNS = 8, GUTTER = 2 };
+
+enum column {
+	COLUMN_SELF,
+	COLUMN_SELF_SHARE,
+	COLUMN_MARGIN,
+	COLUMN_TOTAL,
+	COLUMN_TOTAL_SHARE,
+	COLUMN_CALLS,
+	COLUMN_BAR,
+	COLUMNS,
+};
+
+static const char *const headings[] = { "Self", "Self%", "Error", "Total", "Total%", "Calls", "" };
+
+// What to give up, in turn, while names would have less than so many columns.
+static const struct {
+	enum column column;
+	size_t name_columns;
+} sacrifices[] = {
+	{ COLUMN_TOTAL_SHARE, 40 }, { COLUMN_BAR, 20 },	  { COLUMN_SELF, 16 },
+	{ COLUMN_MARGIN, 16 },	    { COLUMN_TOTAL, 10 }, { COLUMN_CALLS, 8 },
+};
+
+struct table {
+	struct page *page;
+	const uint32_t *rows;
+	uint32_t count;
+	const char **names;
+	size_t widths[COLUMNS]; // 0 for a column that is left out.
+};
+
+static struct cell margin_cell(const struct page *page, const struct summary_row *row)
+{
+	struct cell cell = { "" };
+	if (row->samples > 0)
+		snprintf(cell.text, sizeof(cell.text), "%s%.1f",
+			 page->screen.has_unicode ? "±" : "+-",
+			 100 * summary_margin(page->summary, row->samples));
+	return cell;
+}
+
+static struct cell cell_at(const struct page *page, const struct summary_row *row,
+			   enum column column)
+{
+	const struct summary *summary = page->summary;
+	switch (column) {
+	case COLUMN_SELF:
+		return cell_time(page, row->self, summary->total);
+	case COLUMN_SELF_SHARE:
+		return cell_percent(summary_share(summary, row->self));
+	case COLUMN_MARGIN:
+		return margin_cell(page, row);
+	case COLUMN_TOTAL:
+		return cell_time(page, row->total, summary->total);
+	case COLUMN_TOTAL_SHARE:
+		return cell_percent(summary_share(summary, row->total));
+	case COLUMN_CALLS:
+		return row->has_calls ? cell_count(row->calls) : (struct cell){ "-" };
+	default:
+		return cell_bar(page, summary_share(summary, row->self), BAR_COLUMNS);
+	}
+}
+
+// Static functions may share a name; their files, or else their addresses, tell them apart.
+static struct error *tell_apart(struct table *t, uint32_t index)
+{
+	struct summary *summary = t->page->summary;
+	const struct function *function = summary->rows.items[t->rows[index]].function;
+	const char **name = &t->names[index];
+	struct source_line place;
+	TRY(summary_place(summary, t->rows[index], &place));
+	if (place.file)
+		return arena_format(&t->page->arena, name, "%s [%s:%u]", *name,
+				    path_base_name(place.file), place.line);
+	return arena_format(&t->page->arena, name, "%s [%#llx]", *name,
+			    (unsigned long long)function->address);
+}
+
+static struct error *find_names(struct table *t)
+{
+	struct keyed *sorted;
+	TRY(ARENA_NEW(&t->page->arena, t->names, t->count));
+	TRY(ARENA_NEW(&t->page->arena, sorted, t->count));
+	for (uint32_t i = 0; i < t->count; i++) {
+		TRY(summary_name(t->page->summary, t->rows[i], &t->names[i]));
+		sorted[i].id = i;
+	}
+	TRY(sort_by_name(sorted, t->count, t->names));
+
+	for (uint32_t start = 0, end = 0; start < t->count; start = end) {
+		const char *name = t->names[sorted[start].id];
+		while (end < t->count && strcmp(t->names[sorted[end].id], name) == 0)
+			end++;
+		for (uint32_t i = start; i < end && end - start > 1; i++)
+			TRY(tell_apart(t, sorted[i].id));
+	}
+	return NULL;
+}
+
+static size_t used_columns(const struct table *t)
+{
+	size_t used = 0;
+	for (size_t column = 0; column < COLUMNS; column++)
+		used += t->widths[column] ? t->widths[column] + GUTTER : 0;
+	return used;
+}
+
+static void choose_widths(struct table *t)
+{
+	const struct summary *summary = t->page->summary;
+	size_t longest_name = strlen("Function");
+	for (uint32_t i = 0; i < t->count; i++) {
+		longest_name = MAX(longest_name, text_width(t->names[i]));
+		for (enum column column = 0; column < COLUMNS; column++) {
+			struct cell cell =
+				cell_at(t->page, &summary->rows.items[t->rows[i]], column);
+			// A column with nothing to say is left out.
+			if (cell.text[0] && strcmp(cell.text, "-") != 0)
+				t->widths[column] =
+					MAX(t->widths[column],
+					    MAX(text_width(cell.text), strlen(headings[column])));
+		}
+	}
+	if (!(summary->samples > 0))
+		t->widths[COLUMN_SELF] = t->widths[COLUMN_TOTAL] = 0;
+
+	size_t columns = t->page->screen.columns;
+	for (size_t i = 0; i < COUNT_OF(sacrifices) && columns; i++)
+		if (used_columns(t) + MIN(longest_name, sacrifices[i].name_columns) > columns)
+			t->widths[sacrifices[i].column] = 0;
+}
+
+static struct error *write_row(const struct table *t, uint32_t index)
+{
+	struct page *page = t->page;
+	const struct summary_row *row = &page->summary->rows.items[t->rows[index]];
+	enum ink heat = ink_for_share(summary_share(page->summary, row->self));
+	for (enum column column = 0; column < COLUMNS; column++) {
+		if (!t->widths[column])
+			continue;
+		struct cell cell = cell_at(page, row, column);
+		bool is_hot = column == COLUMN_SELF_SHARE || column == COLUMN_BAR;
+		page_ink(page, column == COLUMN_MARGIN ? INK_DIM : is_hot ? heat : INK_PLAIN);
+		(column == COLUMN_BAR ? output_left : output_right)(page->out, cell.text,
+								    t->widths[column]);
+		page_ink(page, INK_PLAIN);
+		output_spaces(page->out, GUTTER);
+	}
+	return page_name(page, t->names[index], used_columns(t));
+}
+
+struct error *text_table_write(struct page *page, const uint32_t *rows, uint32_t count)
+{
+	struct table t = { .page = page, .rows = rows, .count = count };
+	TRY(find_names(&t));
+	choose_widths(&t);
+
+	page_ink(page, INK_BOLD);
+	for (size_t column = 0; column < COLUMNS; column++) {
+		if (!t.widths[column])
+			continue;
+		output_right(page->out, headings[column], t.widths[column]);
+		output_spaces(page->out, GUTTER);
+	}
+	TRY(page_name(page, "Function", used_columns(&t)));
+	for (uint32_t i = 0; i < count; i++)
+		TRY(write_row(&t, i));
+	return NULL;
+}

@@ -1,0 +1,14 @@
+// The steps of `attribution_build`. Calls come first, because they show which functions ran.
+#ifndef ARCPROF_RESOLVE_ATTRIBUTION_PARTS_H
+#define ARCPROF_RESOLVE_ATTRIBUTION_PARTS_H
+
+#include "resolve/attribution.h"
+
+struct error *calls_attribute(const struct attribution_input *input, struct attribution *out);
+struct error *bins_attribute(const struct attribution_input *input, struct attribution *out);
+
+// The same, with GNU gprof's errors.
+void gprof_calls_attribute(const struct attribution_input *input, struct attribution *out);
+struct error *gprof_bins_attribute(const struct attribution_input *input, struct attribution *out);
+
+#endif

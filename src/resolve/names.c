@@ -1,0 +1,65 @@
+#include "resolve/names.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "object/debug_info.h"
+#include "object/demangle.h"
+#include "object/piece.h"
+
+// Drop what only the linker needs: the target's underscore, stdcall's "@8", ".lto_priv.0".
+static struct error *undecorate(struct arena *arena, const struct object *object,
+				const char *symbol, const char **out)
+{
+	struct piece piece = piece_parse(symbol);
+	size_t length = piece.kind == PIECE_WHOLE ? piece.plain_length : strlen(symbol);
+	if (object_has(object, TRAIT_UNDERSCORED) && symbol[0] == '_') {
+		symbol++;
+		length = MIN(length - 1, strcspn(symbol, "@"));
+	}
+	*out = symbol;
+	return symbol[length] ? arena_copy(arena, symbol, length, out) : NULL;
+}
+
+// Ada's and old Fortran's manglings look like ordinary C names, so only DWARF can tell.
+static struct error *demangle_by_language(struct arena *arena, struct object *object,
+					  const struct function *function, const char **name)
+{
+	if (!strstr(*name, "__") && !text_ends_with(*name, "_") &&
+	    !text_starts_with(*name, "_ada_"))
+		return NULL;
+	struct compile_unit unit;
+	TRY(debug_info_unit(object, function->address, &unit));
+
+	if (unit.language == LANGUAGE_ADA) {
+		const char *decoded;
+		TRY(demangle(arena, *name, DEMANGLE_ADA, &decoded));
+		// What it cannot decode comes back in angle brackets.
+		if (decoded[0] != '<')
+			*name = decoded;
+	} else if (unit.language == LANGUAGE_FORTRAN && text_ends_with(*name, "_")) {
+		struct declaration declaration;
+		TRY(debug_info_declaration(object, function->address, &declaration));
+		if (declaration.name && !strchr(declaration.name, '.'))
+			*name = declaration.name;
+	}
+	return NULL;
+}
+
+struct error *names_of_function(struct arena *arena, struct object *object,
+				const struct function *function, const char **out)
+{
+	*out = UNKNOWN_NAME;
+	if (function->kind == FUNCTION_UNKNOWN)
+		return NULL;
+	if (function->kind == FUNCTION_ADDRESS)
+		return arena_format(arena, out, "0x%" PRIx64, function->address);
+
+	const char *symbol;
+	TRY(undecorate(arena, object, function->stem, &symbol));
+	bool is_d = text_starts_with(symbol, "_D") && text_is_digit(symbol[2]);
+	TRY(demangle(arena, symbol, is_d ? DEMANGLE_D : DEMANGLE_AUTO, out));
+	if (*out == symbol)
+		TRY(demangle_fortran(arena, symbol, out));
+	return *out == symbol ? demangle_by_language(arena, object, function, out) : NULL;
+}

@@ -1,0 +1,14 @@
+// What to call a function.
+#ifndef ARCPROF_RESOLVE_NAMES_H
+#define ARCPROF_RESOLVE_NAMES_H
+
+#include "object/object.h"
+#include "profile/function.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+/** The name as the programmer would write it. @p object may be NULL for a nameless function. */
+struct error *names_of_function(struct arena *arena, struct object *object,
+				const struct function *function, const char **out);
+
+#endif

@@ -1,0 +1,20 @@
+#include "resolve/quirks.h"
+
+const struct quirks quirks_none = { 0 };
+
+const struct quirks quirks_of_gprof = {
+	.gprof_symbols = true,
+	.gprof_bins = true,
+	.gprof_arcs = true,
+	.refuses_unlike_histograms = true,
+	.ignores_load_bias = true,
+	.lists_pieces_apart = true,
+	.hides_mcount = true,
+	.flat_filter_drops_time = true,
+	.empty_match_selects_all = true,
+	.file_name_selects_one_file = true,
+	.hiding_spares_descendants = true,
+	.hides_uncalled_cycles = true,
+	.cuts_long_index_field = true,
+	.rounds_granularity_down = true,
+};

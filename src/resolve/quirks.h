@@ -1,0 +1,29 @@
+// Every way in which GNU gprof is known to be wrong and `arcprof gprof` follows it. Code that
+// copies an error does so only when a field here tells it to. docs/gprof.md describes each.
+#ifndef ARCPROF_RESOLVE_QUIRKS_H
+#define ARCPROF_RESOLVE_QUIRKS_H
+
+#include <stdbool.h>
+
+/** All false is the truth. */
+struct quirks {
+	bool gprof_symbols; // Sizes are ignored, and most local names with a dot are dropped.
+	bool gprof_bins;    // Wrong edges, shares that do not add up, one rate for every file.
+	bool gprof_arcs;    // Both ends are taken at face value; the callee must have a type.
+	bool refuses_unlike_histograms;
+	bool ignores_load_bias;
+	bool lists_pieces_apart;
+	bool hides_mcount;
+	bool flat_filter_drops_time;
+	bool empty_match_selects_all;
+	bool file_name_selects_one_file;
+	bool hiding_spares_descendants;
+	bool hides_uncalled_cycles;
+	bool cuts_long_index_field;
+	bool rounds_granularity_down;
+};
+
+extern const struct quirks quirks_none;
+extern const struct quirks quirks_of_gprof;
+
+#endif

@@ -1,0 +1,81 @@
+#include "resolve/summable.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/sort.h"
+#include "resolve/gprof_attribution.h"
+
+static const char *source_of(const struct profile *profile, const struct histogram *histogram)
+{
+	return profile->modules.items[histogram->module].source;
+}
+
+static struct error *unlike(const struct profile *profile, const struct histogram *first,
+			    const struct histogram *second, const char *how)
+{
+	return error_new("%s does not match %s: their histograms %s (%#" PRIx64 "-%#" PRIx64
+			 " and %#" PRIx64 "-%#" PRIx64 "); sum only profiles of one build",
+			 source_of(profile, second), source_of(profile, first), how,
+			 second->shape.low, second->shape.high, first->shape.low,
+			 first->shape.high);
+}
+
+static struct error *check_abis(const struct profile *profile)
+{
+	for (size_t i = 1; i < profile->modules.count; i++)
+		if (!abi_equal(profile->modules.items[i].abi, profile->modules.items[0].abi))
+			return error_new("%s does not match %s: they differ in word size or byte "
+					 "order; sum only profiles of one build",
+					 profile->modules.items[i].source,
+					 profile->modules.items[0].source);
+	return NULL;
+}
+
+static struct error *check_units(const struct profile *profile, const struct quirks *quirks)
+{
+	static const double width_tolerance = 0.000001;
+	for (size_t i = 1; i < profile->histograms.count; i++) {
+		const struct histogram *first = &profile->histograms.items[0];
+		const struct histogram *other = &profile->histograms.items[i];
+		if (strcmp(first->shape.unit, other->shape.unit) != 0 ||
+		    first->shape.abbreviation != other->shape.abbreviation)
+			return error_new(
+				"%s counts in the unit '%s' and %s in '%s', so they cannot be "
+				"summed; report them apart",
+				source_of(profile, first), first->shape.unit,
+				source_of(profile, other), other->shape.unit);
+		if (quirks->refuses_unlike_histograms &&
+		    fabs(gprof_bin_width(first) - gprof_bin_width(other)) > width_tolerance)
+			return unlike(profile, first, other, "have different scales");
+	}
+	return NULL;
+}
+
+// A debugger chooses a new range for each run. A C library's depends only on the build.
+static struct error *check_ranges(const struct profile *profile, const struct quirks *quirks)
+{
+	SCOPED(vector_deinit) VECTOR(struct keyed) sorted = { 0 };
+	const struct histogram *histograms = profile->histograms.items;
+	for (uint32_t i = 0; i < profile->histograms.count; i++)
+		if (histograms[i].spans_program || quirks->refuses_unlike_histograms)
+			TRY(VECTOR_PUSH(&sorted, (struct keyed){ histograms[i].shape.low, i }));
+	TRY(sort_by_key(sorted.items, sorted.count));
+
+	for (size_t i = 1; i < sorted.count; i++) {
+		const struct histogram *lower = &histograms[sorted.items[i - 1].id];
+		const struct histogram *upper = &histograms[sorted.items[i].id];
+		if (upper->shape.low < lower->shape.high &&
+		    (upper->shape.low != lower->shape.low ||
+		     upper->shape.high != lower->shape.high))
+			return unlike(profile, lower, upper, "are overlapping but not equal");
+	}
+	return NULL;
+}
+
+struct error *summable_check(const struct profile *profile, const struct quirks *quirks)
+{
+	TRY(check_abis(profile));
+	TRY(check_units(profile, quirks));
+	return check_ranges(profile, quirks);
+}

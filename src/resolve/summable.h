@@ -1,0 +1,11 @@
+// Whether the inputs that were read into a profile belong together.
+#ifndef ARCPROF_RESOLVE_SUMMABLE_H
+#define ARCPROF_RESOLVE_SUMMABLE_H
+
+#include "profile/profile.h"
+#include "resolve/quirks.h"
+
+/** Fail if the inputs count different things, or come from different builds. */
+struct error *summable_check(const struct profile *profile, const struct quirks *quirks);
+
+#endif
