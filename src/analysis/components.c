@@ -24,6 +24,8 @@ static void enter(struct search *s, uint32_t function)
 	s->leaders[s->leader_count++] = s->open_count;
 	s->open[s->open_count++] = function;
 	s->position[function] = s->open_count;
+	EDGES_FOR_EACH(&s->graph->out, function, edge)
+		edge_lists_prefetch(&s->graph->out, edge->callee);
 }
 
 static void leave(struct search *s, uint32_t function)
@@ -54,7 +56,7 @@ static void search_from(struct search *s, uint32_t root)
 			leave(s, step->function);
 			continue;
 		}
-		uint32_t callee = graph->edges[graph->out.ids[step->next_edge++]].callee;
+		uint32_t callee = graph->out.edges[step->next_edge++].callee;
 		if (callee == graph->opaque)
 			continue;
 		if (!s->position[callee])
@@ -70,15 +72,15 @@ static struct error *describe(const struct graph *graph, struct components *out)
 	TRY(ARENA_NEW(&out->arena, out->cycle_number, out->count));
 	for (uint32_t function = 0; function < graph->function_count; function++) {
 		uint32_t component = out->of[function];
-		if (id_lists_length(&out->members, component) == 1) {
+		if (out->members.start[component + 1] - out->members.start[component] == 1) {
 			out->calls[component] = graph->calls[function];
 			continue;
 		}
-		if (*id_lists_begin(&out->members, component) == function)
+		if (components_head(out, component) == function)
 			out->cycle_number[component] = ++out->cycle_count;
-		ID_LISTS_FOR_EACH(&graph->in, function, edge)
-			if (out->of[graph->edges[edge].caller] != component)
-				out->calls[component] += graph->edges[edge].count;
+		EDGES_FOR_EACH(&graph->in, function, edge)
+			if (out->of[edge->caller] != component)
+				out->calls[component] += edge->count;
 	}
 	return NULL;
 }

@@ -47,27 +47,27 @@ static struct error *rank_functions(struct arena *scratch, const struct costs *c
 static bool inherit(const struct propagation *p, uint32_t component)
 {
 	const struct graph *graph = p->costs->graph;
-	const struct id_lists *members = &p->costs->components->members;
+	const struct components *components = p->costs->components;
 	struct cost *entries = p->costs->entries;
-	uint32_t node = entries[*id_lists_begin(members, component)].node;
+	uint32_t node = entries[components_head(components, component)].node;
 	bool has_callers = false;
 	bool is_shown = false;
 	double fraction = 0;
-	ID_LISTS_FOR_EACH(members, component, member) {
-		ID_LISTS_FOR_EACH(&graph->in, member, id) {
-			const struct cost *caller = &entries[graph->edges[id].caller];
+	MEMBERS_FOR_EACH(components, component, member) {
+		EDGES_FOR_EACH(&graph->in, member, edge) {
+			const struct cost *caller = &entries[edge->caller];
 			if (caller->node == node)
 				continue;
 			has_callers = true;
 			is_shown |= caller->is_shown;
 			if (entries[node].calls)
-				fraction += caller->fraction * ((double)graph->edges[id].count /
-								(double)entries[node].calls);
+				fraction += caller->fraction *
+					    ((double)edge->count / (double)entries[node].calls);
 		}
 	}
 	entries[node].is_shown = is_shown;
 	entries[node].fraction = fraction;
-	ID_LISTS_FOR_EACH(members, component, member) {
+	MEMBERS_FOR_EACH(components, component, member) {
 		entries[member].is_shown = is_shown;
 		entries[member].fraction = fraction;
 	}
@@ -96,10 +96,26 @@ static void apply_filters(const struct propagation *p, uint32_t function, bool h
 	p->costs->shown_total += cost->shown_self;
 }
 
+// Start fetching the edges of a function that a pass will soon reach, and then their far ends.
+static void look_ahead(const struct propagation *p, uint32_t rank, bool upward)
+{
+	const struct costs *costs = p->costs;
+	const struct edge_lists *lists = upward ? &costs->graph->out : &costs->graph->in;
+	uint32_t step = upward ? GRAPH_LOOK_AHEAD : (uint32_t)-GRAPH_LOOK_AHEAD;
+	if (rank + 2 * step >= costs->graph->function_count ||
+	    rank + step >= costs->graph->function_count)
+		return;
+	edge_lists_prefetch(lists, p->by_rank[rank + 2 * step]);
+	memory_prefetch(&costs->entries[p->by_rank[rank + 2 * step]]);
+	EDGES_FOR_EACH(lists, p->by_rank[rank + step], edge)
+		memory_prefetch(&costs->entries[upward ? edge->callee : edge->caller]);
+}
+
 static void pass_down(const struct propagation *p)
 {
 	const struct components *components = p->costs->components;
 	for (uint32_t component = components->count; component-- > 0;) {
+		look_ahead(p, components->members.start[component], false);
 		bool has_callers = inherit(p, component);
 		for (uint32_t i = components->members.start[component + 1];
 		     i-- > components->members.start[component];)
@@ -112,7 +128,7 @@ static void sum_cycle(const struct propagation *p, uint32_t cycle_index)
 	struct costs *costs = p->costs;
 	struct cost *cycle = &costs->entries[costs->graph->function_count + cycle_index];
 	bool takes_after_members = !cycle->calls && !p->selection->quirks->hides_uncalled_cycles;
-	ID_LISTS_FOR_EACH(&costs->components->members, costs->cycle_components[cycle_index], id) {
+	MEMBERS_FOR_EACH(costs->components, costs->cycle_components[cycle_index], id) {
 		const struct cost *member = &costs->entries[id];
 		if (member->fraction != 0)
 			cycle->self += member->self;
@@ -152,10 +168,10 @@ static void pass_up(struct costs *costs, uint32_t function)
 {
 	struct cost *cost = &costs->entries[function];
 	struct cost *node = &costs->entries[cost->node];
-	ID_LISTS_FOR_EACH(&costs->graph->out, function, id) {
+	EDGES_FOR_EACH(&costs->graph->out, function, edge) {
 		double self;
 		double children;
-		if (!edge_times(costs, costs->graph->edges[id], &self, &children))
+		if (!edge_times(costs, *edge, &self, &children))
 			continue;
 		double time = self + children;
 		cost->children += time;
@@ -184,8 +200,10 @@ struct error *costs_propagate(const struct graph *graph, const struct components
 	pass_down(&p);
 	for (uint32_t i = 0; i < components->cycle_count; i++)
 		sum_cycle(&p, i);
-	for (uint32_t i = 0; i < graph->function_count; i++)
+	for (uint32_t i = 0; i < graph->function_count; i++) {
+		look_ahead(&p, i, true);
 		pass_up(out, p.by_rank[i]);
+	}
 	return NULL;
 }
 

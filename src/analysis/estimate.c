@@ -20,18 +20,17 @@ static bool carries_time(const struct estimate *e, struct call edge)
 // The edge's share of all the calls into its callee's component, or 0 if it takes no time.
 static double edge_share(const struct estimate *e, struct call edge)
 {
-	const struct components *components = e->input.components;
 	if (!edge.count || !carries_time(e, edge) || is_ignored(e, edge.caller) ||
 	    is_ignored(e, edge.callee))
 		return 0;
-	return (double)edge.count / (double)components->calls[components->of[edge.callee]];
+	return (double)edge.count / flow_of(e, edge.callee)->calls;
 }
 
 static bool is_focused(const struct estimate *e, uint32_t component)
 {
 	if (!e->input.focused)
 		return true;
-	ID_LISTS_FOR_EACH(&e->input.components->members, component, member)
+	MEMBERS_FOR_EACH(e->input.components, component, member)
 		if (e->input.focused[member] && !is_ignored(e, member))
 			return true;
 	return false;
@@ -43,18 +42,21 @@ static void pass_down(const struct estimate *e, uint32_t component)
 	const struct graph *graph = e->input.graph;
 	const struct components *components = e->input.components;
 	struct flow *flow = &e->flows[component];
-	bool is_filtered = e->input.focused || e->input.ignored;
+	flow->calls = (double)components->calls[component];
+	if (!e->input.focused && !e->input.ignored) {
+		flow->unignored = flow->focused = 1;
+		flow->leads_to_focus = true;
+		return;
+	}
 	double unignored = 0;
-	ID_LISTS_FOR_EACH(&components->members, component, member) {
-		if (!is_filtered)
-			break;
-		ID_LISTS_FOR_EACH(&graph->in, member, id) {
-			double share = edge_share(e, graph->edges[id]);
-			unignored += share * flow_of(e, graph->edges[id].caller)->unignored;
-			flow->focused += share * flow_of(e, graph->edges[id].caller)->focused;
+	MEMBERS_FOR_EACH(components, component, member) {
+		EDGES_FOR_EACH(&graph->in, member, edge) {
+			double share = edge_share(e, *edge);
+			unignored += share * flow_of(e, edge->caller)->unignored;
+			flow->focused += share * flow_of(e, edge->caller)->focused;
 		}
 	}
-	bool is_root = !components->calls[component] || component == components->of[graph->opaque];
+	bool is_root = flow->calls == 0 || component == components->of[graph->opaque];
 	flow->unignored = is_root || !e->input.ignored ? 1 : MIN(unignored, 1);
 	flow->leads_to_focus = is_focused(e, component);
 	flow->focused =
@@ -73,10 +75,10 @@ static void credit_entries(const struct estimate *e, uint32_t component)
 	const struct graph *graph = e->input.graph;
 	const struct flow *flow = &e->flows[component];
 	double whole = kept_time(flow, flow->time, flow->time_to_focus);
-	ID_LISTS_FOR_EACH(&e->input.components->members, component, member) {
+	MEMBERS_FOR_EACH(e->input.components, component, member) {
 		double entered = 0;
-		ID_LISTS_FOR_EACH(&graph->in, member, id)
-			entered += edge_share(e, graph->edges[id]);
+		EDGES_FOR_EACH(&graph->in, member, edge)
+			entered += edge_share(e, *edge);
 		e->inclusive[member] += MIN(entered, 1) * MAX(whole - e->inclusive[member], 0);
 	}
 }
@@ -87,12 +89,12 @@ static void pass_up(const struct estimate *e, uint32_t component)
 	const struct graph *graph = e->input.graph;
 	struct flow *flow = &e->flows[component];
 	bool focused_here = flow->leads_to_focus;
-	ID_LISTS_FOR_EACH(&e->input.components->members, component, member) {
+	MEMBERS_FOR_EACH(e->input.components, component, member) {
 		double time = is_ignored(e, member) ? 0 : e->input.self[member];
 		double time_to_focus = 0;
-		ID_LISTS_FOR_EACH(&graph->out, member, id) {
-			double share = edge_share(e, graph->edges[id]);
-			const struct flow *callee = flow_of(e, graph->edges[id].callee);
+		EDGES_FOR_EACH(&graph->out, member, edge) {
+			double share = edge_share(e, *edge);
+			const struct flow *callee = flow_of(e, edge->callee);
 			time += share * callee->time;
 			time_to_focus += share * callee->time_to_focus;
 			flow->leads_to_focus |= share > 0 && callee->leads_to_focus;
@@ -112,8 +114,13 @@ struct error *estimate_build(const struct estimate_input *input, struct estimate
 	TRY(ARENA_NEW(&out->arena, out->inclusive, input->graph->function_count));
 	for (uint32_t component = input->components->count; component-- > 0;)
 		pass_down(out, component);
-	for (uint32_t component = 0; component < input->components->count; component++)
+	for (uint32_t component = 0; component < input->components->count; component++) {
+		if (input->components->count - component > GRAPH_LOOK_AHEAD)
+			edge_lists_prefetch(
+				&input->graph->out,
+				components_head(input->components, component + GRAPH_LOOK_AHEAD));
 		pass_up(out, component);
+	}
 	return NULL;
 }
 

@@ -16,6 +16,7 @@ struct estimate_input {
 
 /** How much of a component the filters leave. */
 struct flow {
+	double calls;	      // From outside the component.
 	double unignored;     // The share of its calls that is not under an ignored function.
 	double focused;	      // The share that is also under a focused one.
 	double time;	      // Its inclusive time, less what ignored callees take.

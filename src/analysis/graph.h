@@ -2,30 +2,41 @@
 #ifndef ARCPROF_ANALYSIS_GRAPH_H
 #define ARCPROF_ANALYSIS_GRAPH_H
 
+#include "base/memory.h"
 #include "resolve/attribution.h"
 
-/** For each of several owners, a list of numbers. */
-struct id_lists {
-	uint32_t *start; // One more than there are owners.
-	uint32_t *ids;
+/** Each function's edges on one side, newest first. */
+struct edge_lists {
+	uint32_t *start; // One more than there are functions.
+	struct call *edges;
 };
 
-static inline uint32_t id_lists_length(const struct id_lists *lists, uint32_t owner)
+static inline uint32_t edge_lists_length(const struct edge_lists *lists, uint32_t function)
 {
-	return lists->start[owner + 1] - lists->start[owner];
+	return lists->start[function + 1] - lists->start[function];
 }
 
-static inline const uint32_t *id_lists_begin(const struct id_lists *lists, uint32_t owner)
+static inline const struct call *edge_lists_begin(const struct edge_lists *lists, uint32_t function)
 {
-	return lists->ids + lists->start[owner];
+	return lists->edges + lists->start[function];
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `id` is being declared.
-#define ID_LISTS_FOR_EACH(lists, owner, id)                                                 \
-	for (uint32_t id, id##_at_ = (lists)->start[owner];                                 \
-	     id##_at_ < (lists)->start[(owner) + 1] && (id = (lists)->ids[id##_at_], true); \
-	     id##_at_++)
+// NOLINTBEGIN(bugprone-macro-parentheses): `edge` is being declared.
+#define EDGES_FOR_EACH(lists, function, edge)                                                \
+	for (const struct call *edge = edge_lists_begin((lists), (function)),                \
+			       *edge##_end_ = edge + edge_lists_length((lists), (function)); \
+	     edge < edge##_end_; edge++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/** How many steps ahead a walk in a known order should ask for a function's edges. */
+enum { GRAPH_LOOK_AHEAD = 8 };
+
+/** A large graph is walked in no order that caches like, so waiting for memory is its main cost. */
+static inline void edge_lists_prefetch(const struct edge_lists *lists, uint32_t function)
+{
+	memory_prefetch(edge_lists_begin(lists, function));
+	memory_prefetch(edge_lists_begin(lists, function) + 3);
+}
 
 /** All zero is empty. */
 struct graph {
@@ -33,14 +44,13 @@ struct graph {
 	uint32_t function_count;
 	uint32_t opaque; // The function that stands for many, so that no time flows out of it.
 	uint32_t edge_count;
-	struct call *edges;	   // In the order in which the profile first mentioned them.
-	struct id_lists out, in;   // Each function's edges, newest first.
+	struct edge_lists out, in;
 	uint64_t *calls;	   // By function: calls from other functions.
 	uint64_t *recursive_calls; // By function: calls from itself.
 };
 
-/** Sum @p calls, passing over the dropped ones. The table's unknown function is opaque. */
-struct error *graph_build(const struct function_table *table, const struct call *calls,
+/** Sum @p calls in place, passing over the dropped ones. The table's unknown function is opaque. */
+struct error *graph_build(const struct function_table *table, struct call *calls,
 			  uint32_t call_count, struct graph *out);
 void graph_deinit(struct graph *graph);
 

@@ -31,8 +31,8 @@ static void work_deinit(struct work *work)
 static bool took_part(const struct work *work, uint32_t function)
 {
 	return work->attribution.samples[function] > 0 ||
-	       id_lists_length(&work->graph.in, function) ||
-	       id_lists_length(&work->graph.out, function);
+	       edge_lists_length(&work->graph.in, function) ||
+	       edge_lists_length(&work->graph.out, function);
 }
 
 static struct error *apply_filter(struct work *work, struct name_filter *filter, const bool **out)
@@ -75,7 +75,8 @@ static struct summary_row row_for(const struct work *work, uint32_t function)
 	const bool *focused = work->estimate.input.focused;
 	double kept = isnan(work->rate) ? NAN : estimate_kept_share(&work->estimate, function);
 	// Without an arc to it a function was still entered, from code that counts no calls.
-	bool has_calls = id_lists_length(&graph->in, function) && !work->summary->arcs_are_sampled;
+	bool has_calls =
+		edge_lists_length(&graph->in, function) && !work->summary->arcs_are_sampled;
 	return (struct summary_row){
 		.function = &work->summary->table->functions[function],
 		.self = work->attribution.ticks[function] * kept / work->rate,
@@ -95,7 +96,8 @@ static struct error *add_rows(struct work *work)
 	TRY(ARENA_NEW(&work->scratch, work->row_of, work->graph.function_count));
 	TRY(VECTOR_RESERVE(&summary->rows, work->graph.function_count));
 	for (uint32_t i = 0; i < work->graph.function_count; i++) {
-		if (!took_part(work, i) || !estimate_keeps_function(&work->estimate, i))
+		if (!took_part(work, i) ||
+		    (summary->is_filtered && !estimate_keeps_function(&work->estimate, i)))
 			continue;
 		struct summary_row row = row_for(work, i);
 		work->row_of[i] = summary->rows.count;
@@ -117,7 +119,7 @@ static struct error *add_arcs(struct work *work)
 	struct summary *summary = work->summary;
 	TRY(VECTOR_RESERVE(&summary->arcs, work->graph.edge_count));
 	for (uint32_t i = 0; i < work->graph.edge_count; i++) {
-		struct call edge = work->graph.edges[i];
+		struct call edge = work->graph.out.edges[i];
 		if (summary->is_filtered && !estimate_keeps_edge(&work->estimate, edge))
 			continue;
 		double ticks;

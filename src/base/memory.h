@@ -14,4 +14,12 @@ void *memory_grow(void *block, size_t old_size, size_t new_size);
 /** @p size must be the size that the block was last given. */
 void memory_release(void *block, size_t size);
 
+/** Start loading @p address, which need not be valid, into the cache. */
+static inline void memory_prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	// Without a side effect, GCC deletes any function that does nothing but prefetch.
+	__asm__ volatile("");
+}
+
 #endif

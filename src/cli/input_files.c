@@ -39,7 +39,7 @@ static struct error *pass_over(const char *path, struct error *reason, struct wa
 	const char *name = path_base_name(path);
 	struct error *err = NULL;
 	if (warnings && (text_starts_with(name, default_profile) || text_ends_with(name, ".gmon")))
-		err = warnings_add(warnings, "left out of the sum: %s", reason->message);
+		err = warnings_add(warnings, "left out %s", reason->message);
 	error_destroy(reason);
 	return err;
 }
@@ -88,10 +88,14 @@ static struct error *add_folder(struct input_files *files, const char *folder,
 	SCOPED(path_list_deinit) struct path_list list = { 0 };
 	TRY(path_list_folder(folder, &list));
 	uint32_t first = files->profiles.count;
+	uint32_t warned = warnings ? warnings->messages.count : 0;
 	for (size_t i = 0; i < list.paths.count; i++)
 		TRY(add_found_file(files, list.paths.items[i], warnings));
 	if (!warnings)
 		return NULL;
+	if (files->profiles.count == first && warnings->messages.count > warned)
+		return error_new("%s: the folder holds no readable profile; %s", folder,
+				 warnings->messages.items[warned]);
 	if (files->profiles.count == first)
 		return error_new("%s: the folder holds no profile; name one that does", folder);
 	return leave_out_sum(files, first, warnings);

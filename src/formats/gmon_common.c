@@ -20,28 +20,32 @@ struct error *gmon_choose_module(const struct reading *reading, const struct his
 	return profile_add_module(profile, (struct module){ reading->file->path, abi, false }, out);
 }
 
-static bool all_zero(const uint8_t *bytes)
-{
-	uint64_t word;
-	memcpy(&word, bytes, sizeof(word));
-	return word == 0;
-}
-
-// What nearly every file holds. Most of its bins are empty, so they are skipped four at a time.
+// What nearly every file holds. A page at a time and without branches, so that it vectorises.
 static struct error *add_u16_bins(struct histogram *histogram, struct arena *arena,
 				  struct stored_bins bins)
 {
-	enum { GROUP = sizeof(uint64_t) / sizeof(uint16_t) };
-	size_t count = histogram->shape.bin_count;
-	for (size_t start = 0; start < count; start += GROUP) {
-		size_t end = MIN(start + GROUP, count);
-		if (end - start == GROUP && all_zero(bins.bytes + 2 * start))
-			continue;
-		for (size_t i = start; i < end; i++) {
-			uint64_t samples = load_unsigned(bins.bytes + 2 * i, 2, bins.big_endian);
-			histogram->is_saturated |= samples == UINT16_MAX;
-			TRY(histogram_add(histogram, arena, (uint32_t)i, samples));
+	uint16_t counts[HISTOGRAM_PAGE_BINS];
+	for (size_t start = 0; start < histogram->shape.bin_count; start += HISTOGRAM_PAGE_BINS) {
+		size_t length = MIN(histogram->shape.bin_count - start, HISTOGRAM_PAGE_BINS);
+		memcpy(counts, bins.bytes + start * sizeof(*counts), length * sizeof(*counts));
+		uint32_t sum = 0;
+		uint16_t full = 0;
+		for (size_t i = 0; i < length; i++) {
+			counts[i] = bins.big_endian ? be16toh(counts[i]) : le16toh(counts[i]);
+			sum += counts[i];
+			full |= counts[i] == UINT16_MAX;
 		}
+		if (!sum)
+			continue;
+
+		uint64_t **page = &histogram->pages[start / HISTOGRAM_PAGE_BINS];
+		if (!*page)
+			TRY(histogram_add_page(histogram, arena, (uint32_t)start));
+		uint64_t *totals = *page;
+		for (size_t i = 0; i < length; i++)
+			totals[i] += counts[i];
+		histogram->total += sum;
+		histogram->is_saturated |= full;
 	}
 	return NULL;
 }

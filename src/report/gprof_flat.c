@@ -106,6 +106,8 @@ struct error *gprof_flat_write(struct gprof_page *page)
 	write_headings(page, unit);
 	double cumulative = 0;
 	for (size_t i = 0; i < count; i++) {
+		gprof_page_prefetch(page, rows[MIN(i + GRAPH_LOOK_AHEAD, count - 1)].id,
+				    rows[MIN(i + GRAPH_LOOK_AHEAD / 2, count - 1)].id);
 		cumulative += costs[rows[i].id].self;
 		TRY(write_row(page, rows[i].id, cumulative, unit));
 	}

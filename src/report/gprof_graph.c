@@ -81,11 +81,11 @@ static uint64_t arc_weight(const struct costs *costs, struct call edge)
 
 static struct error *write_arcs(const struct graph_page *g, uint32_t function, bool are_callers)
 {
-	const struct id_lists *lists = are_callers ? &g->graph->in : &g->graph->out;
-	const struct call *edges = g->graph->edges;
-	size_t count = id_lists_length(lists, function);
-	for (size_t i = 0; i < count; i++)
-		g->lines[i].id = id_lists_begin(lists, function)[count - 1 - i];
+	const struct edge_lists *lists = are_callers ? &g->graph->in : &g->graph->out;
+	const struct call *edges = edge_lists_begin(lists, function);
+	uint32_t count = edge_lists_length(lists, function);
+	for (uint32_t i = 0; i < count; i++)
+		g->lines[i].id = count - 1 - i;
 
 	// Callers rise toward the function's own line, and callees fall away from it.
 	uint64_t flip = are_callers ? 0 : UINT64_MAX;
@@ -120,7 +120,7 @@ static void write_primary_figures(const struct graph_page *g, uint32_t entry)
 
 static struct error *write_function(const struct graph_page *g, uint32_t function)
 {
-	if (!id_lists_length(&g->graph->in, function)) {
+	if (!edge_lists_length(&g->graph->in, function)) {
 		output_spaces(g->out, 49 + g->shift);
 		output_text(g->out, "<spontaneous>\n");
 	}
@@ -138,8 +138,7 @@ static struct error *write_cycle(const struct graph_page *g, uint32_t entry)
 
 	const struct cost *costs = g->costs->entries;
 	size_t count = 0;
-	ID_LISTS_FOR_EACH(&g->costs->components->members, g->costs->cycle_components[number - 1],
-			  member)
+	MEMBERS_FOR_EACH(g->costs->components, g->costs->cycle_components[number - 1], member)
 		g->lines[count++].id = member;
 	TRY(SORT_BY(g->lines, count, id, ~(costs[id].calls + costs[id].recursive_calls)));
 	TRY(SORT_BY(g->lines, count, id,
@@ -174,6 +173,37 @@ static void write_headings(const struct graph_page *g)
 			    : "index % time    self  children    called     name\n");
 }
 
+static void prefetch_far_ends(const struct graph_page *g, uint32_t function, bool want_text)
+{
+	const struct gprof_label *labels = g->page->labels;
+	for (int side = 0; side < 2; side++) {
+		EDGES_FOR_EACH(side ? &g->graph->out : &g->graph->in, function, edge) {
+			uint32_t other = side ? edge->callee : edge->caller;
+			memory_prefetch(want_text ? (const void *)labels[other].text
+						  : &labels[other]);
+			memory_prefetch(&g->costs->entries[other]);
+		}
+	}
+}
+
+// Each line of an entry is a chain of cache misses, so later entries start theirs a link at a time.
+static void look_ahead(const struct graph_page *g, uint32_t position)
+{
+	enum { STAGES = 4, STRIDE = 2 };
+	uint32_t ahead[STAGES];
+	for (uint32_t i = 0; i < STAGES; i++) {
+		uint32_t later = MIN(position + (i + 1) * STRIDE, g->page->entry_count - 1);
+		ahead[i] = MIN(g->page->by_time[later].id, g->graph->opaque);
+	}
+	memory_prefetch(&g->graph->in.start[ahead[3]]);
+	memory_prefetch(&g->graph->out.start[ahead[3]]);
+	edge_lists_prefetch(&g->graph->in, ahead[2]);
+	edge_lists_prefetch(&g->graph->out, ahead[2]);
+	prefetch_far_ends(g, ahead[1], false);
+	prefetch_far_ends(g, ahead[0], true);
+	gprof_page_prefetch(g->page, ahead[2], ahead[0]);
+}
+
 static bool is_printed(const struct graph_page *g, uint32_t entry)
 {
 	const struct cost *cost = &g->costs->entries[entry];
@@ -202,6 +232,7 @@ struct error *gprof_graph_write(struct gprof_page *page)
 	write_headings(&g);
 	for (uint32_t i = 0; i < page->entry_count && !g.out->failure; i++) {
 		uint32_t entry = page->by_time[i].id;
+		look_ahead(&g, i);
 		if (!is_printed(&g, entry))
 			continue;
 		TRY(entry < g.graph->function_count ? write_function(&g, entry)

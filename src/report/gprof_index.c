@@ -76,6 +76,7 @@ struct error *gprof_index_write(struct gprof_page *page)
 		if (style->shows_unused || costs->entries[id].calls || costs->entries[id].self != 0)
 			entries[count++] = id;
 	}
+	size_t function_items = count;
 	for (uint32_t id = costs->graph->function_count; id < costs->entry_count; id++)
 		entries[count++] = id;
 
@@ -84,8 +85,12 @@ struct error *gprof_index_write(struct gprof_page *page)
 	for (size_t row = 0; row < rows; row++) {
 		size_t used = 0;
 		for (size_t column = 0; row + column * rows < count; column++) {
+			size_t at = row + column * rows;
+			if (at + GRAPH_LOOK_AHEAD < function_items)
+				gprof_page_prefetch(page, entries[at + GRAPH_LOOK_AHEAD],
+						    entries[at + GRAPH_LOOK_AHEAD / 2]);
 			struct item item;
-			TRY(describe(page, entries[row + column * rows], &item));
+			TRY(describe(page, entries[at], &item));
 			if (style->is_traditional)
 				write_traditional(page->out, &item);
 			else

@@ -15,7 +15,8 @@ static bool can_be_listed(const struct gprof_page *page, uint32_t id)
 {
 	if (page->functions[id].kind != FUNCTION_UNKNOWN)
 		return !page->functions[id].is_folded;
-	return page->costs->entries[id].self != 0 || id_lists_length(&page->costs->graph->out, id);
+	return page->costs->entries[id].self != 0 ||
+	       edge_lists_length(&page->costs->graph->out, id);
 }
 
 static struct error *order_by_name(struct gprof_page *page)

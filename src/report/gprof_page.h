@@ -50,6 +50,18 @@ static inline struct error *gprof_page_label(struct gprof_page *page, uint32_t f
 	return NULL;
 }
 
+/** Start fetching what a row needs: the records of @p later, and the text of @p sooner. */
+static inline void gprof_page_prefetch(const struct gprof_page *page, uint32_t later,
+				       uint32_t sooner)
+{
+	memory_prefetch(&page->costs->entries[later]);
+	memory_prefetch(&page->labels[later]);
+	memory_prefetch(&page->number[later]);
+	memory_prefetch(&page->functions[later]);
+	const char *text = page->labels[sooner].text;
+	memory_prefetch(text ? text : page->functions[sooner].stem);
+}
+
 /** A space, and a time to two decimals. */
 static inline void gprof_column(struct output *out, double value, size_t width)
 {

@@ -7,7 +7,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 
-enum { BAR_COLUMNS = 8, GUTTER = 2 };
+enum { BAR_COLUMNS = 6, ROOMY_NAME = 32 };
 
 enum column {
 	COLUMN_SELF,
@@ -36,6 +36,7 @@ struct table {
 	const uint32_t *rows;
 	uint32_t count;
 	const char **names;
+	size_t gutter;
 	size_t widths[COLUMNS]; // 0 for a column that is left out.
 };
 
@@ -111,7 +112,7 @@ static size_t used_columns(const struct table *t)
 {
 	size_t used = 0;
 	for (size_t column = 0; column < COLUMNS; column++)
-		used += t->widths[column] ? t->widths[column] + GUTTER : 0;
+		used += t->widths[column] ? t->widths[column] + t->gutter : 0;
 	return used;
 }
 
@@ -135,9 +136,12 @@ static void choose_widths(struct table *t)
 		t->widths[COLUMN_SELF] = t->widths[COLUMN_TOTAL] = 0;
 
 	size_t columns = t->page->screen.columns;
-	for (size_t i = 0; i < COUNT_OF(sacrifices) && columns; i++)
+	for (size_t i = 0; i < COUNT_OF(sacrifices) && columns; i++) {
 		if (used_columns(t) + MIN(longest_name, sacrifices[i].name_columns) > columns)
 			t->widths[sacrifices[i].column] = 0;
+		if (used_columns(t) + MIN(longest_name, ROOMY_NAME) > columns)
+			t->gutter = 1;
+	}
 }
 
 static struct error *write_row(const struct table *t, uint32_t index)
@@ -154,14 +158,14 @@ static struct error *write_row(const struct table *t, uint32_t index)
 		(column == COLUMN_BAR ? output_left : output_right)(page->out, cell.text,
 								    t->widths[column]);
 		page_ink(page, INK_PLAIN);
-		output_spaces(page->out, GUTTER);
+		output_spaces(page->out, t->gutter);
 	}
 	return page_name(page, t->names[index], used_columns(t));
 }
 
 struct error *text_table_write(struct page *page, const uint32_t *rows, uint32_t count)
 {
-	struct table t = { .page = page, .rows = rows, .count = count };
+	struct table t = { .page = page, .rows = rows, .count = count, .gutter = 2 };
 	TRY(find_names(&t));
 	choose_widths(&t);
 
@@ -170,7 +174,7 @@ struct error *text_table_write(struct page *page, const uint32_t *rows, uint32_t
 		if (!t.widths[column])
 			continue;
 		output_right(page->out, headings[column], t.widths[column]);
-		output_spaces(page->out, GUTTER);
+		output_spaces(page->out, t.gutter);
 	}
 	TRY(page_name(page, "Function", used_columns(&t)));
 	for (uint32_t i = 0; i < count; i++)

@@ -1,0 +1,72 @@
+"""Runs arcprof and other tools. ARCPROF names the executable under test."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+ARCPROF = Path(os.environ.get("ARCPROF", ROOT / "build" / "arcprof")).resolve()
+PROGRAMS = ROOT / "tests" / "programs"
+CORPUS = Path(os.environ.get("ARCPROF_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+# A sanitiser's own exit status is 1, which would pass for a refusal of bad input.
+SANITISER_STATUS = 99
+ENVIRONMENT = {
+    **{k: v for k, v in os.environ.items() if k not in ("COLUMNS", "NO_COLOR")},
+    "LC_ALL": "C",
+    "ASAN_OPTIONS": f"exitcode={SANITISER_STATUS}",
+    "UBSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITISER_STATUS}",
+}
+
+
+def run(*command, cwd=None, status=0, env=None, timeout=120, **options):
+    """Run a command and check its exit status, unless `status` is None."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env={**ENVIRONMENT, **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        timeout=timeout,
+        **options,
+    )
+    assert status in (None, result.returncode), f"{command}: {result.returncode}\n{result.stderr}"
+    return result
+
+
+def arcprof(*arguments, **options):
+    result = run(ARCPROF, *arguments, **options)
+    assert 0 <= result.returncode != SANITISER_STATUS, result.stderr
+    return result
+
+
+class Report(dict):
+    """A parsed JSON report."""
+
+    def function(self, name):
+        (found,) = [f for f in self["functions"] if f["name"] == name]
+        return found
+
+    def column(self, field):
+        """One field by function name, where it is neither null nor 0."""
+        return {f["name"]: f[field] for f in self["functions"] if f[field]}
+
+    def arcs(self, field="calls"):
+        return {(a["caller"], a["callee"]): a[field] for a in self["arcs"]}
+
+    def warns(self, text):
+        return any(text in warning for warning in self["warnings"])
+
+
+def report(*arguments, **options):
+    return Report(json.loads(arcprof("report", "--format", "json", *arguments, **options).stdout))
+
+
+def refusal(*arguments, status=1, **options):
+    """The one line with which arcprof refuses."""
+    result = arcprof(*arguments, status=status, **options)
+    assert result.stdout == ""
+    assert result.stderr.count("\n") == 1, result.stderr
+    return result.stderr
