@@ -9,14 +9,10 @@ struct error *gmon_choose_module(const struct reading *reading, const struct his
 	struct profile *profile = reading->profile;
 	struct abi abi = reading->facts.abi;
 	const struct histogram *known = first ? profile_find_histogram(profile, first) : NULL;
-	if (known) {
-		*out = known->module;
+	*out = known ? known->module : 0;
+	if ((known || (!first && profile->modules.count)) &&
+	    abi_equal(profile->modules.items[*out].abi, abi))
 		return NULL;
-	}
-	if (!first && profile->modules.count && profile->modules.items[0].abi.word_size) {
-		*out = 0;
-		return NULL;
-	}
 	return profile_add_module(profile, (struct module){ reading->file->path, abi, false }, out);
 }
 

@@ -64,7 +64,8 @@ static void skip_histogram(struct cursor *c, struct gmon_scan *scan)
 		scan->fault = shape_fault(&shape);
 	if (scan->fault)
 		return;
-	if (!cursor_bytes(c, (uint64_t)shape.bin_count * sizeof(uint16_t)))
+	cursor_bytes(c, (uint64_t)shape.bin_count * sizeof(uint16_t));
+	if (c->failed)
 		scan->cut = "the histogram";
 	else if (scan->histograms++ == 0)
 		scan->first_shape = shape;

@@ -1,4 +1,6 @@
 // Charges each bin's samples to the functions that it really covers.
+#include <elf.h>
+
 #include "object/known_names.h"
 #include "resolve/attribution_parts.h"
 
@@ -70,11 +72,43 @@ static void share_bin(const struct sharing *s, const struct bin *bin)
 		charge(s->out, function_table_unknown(table), bin, (double)outside / claimed);
 }
 
-static struct bin bin_at(const struct histogram *histogram, uint32_t index, uint32_t rate)
+// A listing names no CPU. But where every function is aligned, so is every instruction, or else
+// the bytes just before a function are padding.
+static uint64_t instruction_alignment(const struct attribution_input *input)
+{
+	enum { WORD = 4 };
+	if (!input->object)
+		return 1;
+	switch (input->object->machine) {
+	case EM_AARCH64:
+	case EM_PPC:
+	case EM_PPC64:
+	case EM_SPARC:
+	case EM_SPARC32PLUS:
+	case EM_SPARCV9:
+		return WORD;
+	case EM_ARM:
+	case EM_NONE:
+		for (uint32_t i = 0; i < input->table->count; i++)
+			if (input->table->spans[i].start % WORD ||
+			    input->table->functions[i].is_thumb)
+				return 1;
+		return WORD;
+	default:
+		return 1;
+	}
+}
+
+static struct bin bin_at(const struct histogram *histogram, uint32_t index, uint32_t rate,
+			 uint64_t alignment)
 {
 	uint64_t start = MIN(histogram_edge(histogram, index), UINT64_MAX - 1);
-	uint64_t end = histogram_edge(histogram, index + 1);
-	return (struct bin){ start, MAX(end, start + 1), (double)histogram_count(histogram, index),
+	uint64_t end = MAX(histogram_edge(histogram, index + 1), start + 1);
+	// Many of glibc's bins start in the middle of an instruction, where no sample can be.
+	uint64_t skipped = histogram->spacing == BINS_GLIBC ? -start & (alignment - 1) : 0;
+	if (skipped < end - start)
+		start += skipped;
+	return (struct bin){ start, end, (double)histogram_count(histogram, index),
 			     (double)rate / histogram->shape.rate };
 }
 
@@ -91,12 +125,13 @@ struct error *bins_attribute(const struct attribution_input *input, struct attri
 		sharing.has_calls[out->calls[i].callee] = true;
 	}
 
+	uint64_t alignment = instruction_alignment(input);
 	for (size_t h = 0; h < input->profile->histograms.count; h++) {
 		const struct histogram *histogram = &input->profile->histograms.items[h];
 		out->total_ticks +=
 			(double)histogram->total * ((double)out->rate / histogram->shape.rate);
 		HISTOGRAM_FOR_EACH(histogram, index) {
-			struct bin bin = bin_at(histogram, index, out->rate);
+			struct bin bin = bin_at(histogram, index, out->rate, alignment);
 			uint32_t holder = function_table_find(table, bin.start);
 			if (holder != NONE &&
 			    (!input->object || bin.end <= table->spans[holder].end)) {

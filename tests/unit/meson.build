@@ -1,0 +1,6 @@
+foreach name : ['number', 'profile', 'shorten', 'sort']
+  test(
+    name,
+    executable(name + '_test', name + '_test.c', dependencies: [core, cmocka], build_by_default: false),
+  )
+endforeach

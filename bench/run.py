@@ -1,0 +1,22 @@
+"""Runs the benchmarks. docs/performance.md describes the method."""
+
+import argparse
+from pathlib import Path
+
+import analyser
+
+SUITES = {"gprof": analyser.against_gprof, "growth": analyser.growth}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", choices=SUITES, action="append")
+    options = parser.parse_args()
+    for name in options.only or SUITES:
+        SUITES[name](options.build.resolve(), options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Inputs in any order, outputs, help and exit statuses."""
+
+import json
+import re
+import resource
+
+import pytest
+from support.run import ARCPROF, arcprof, refusal, report, run
+from support.sketch import Sketch, save
+
+SKETCH = Sketch({"lex": 30}, {("main", "lex"): 7})
+COMMANDS = re.findall(r"^  (\w+)  +\w", arcprof("--help").stdout, re.MULTILINE)
+
+
+def test_inputs_come_in_any_order(tmp_path):
+    program, profile = SKETCH.write(tmp_path)
+    assert report(profile, program, profile) == report(program, profile, profile)
+
+
+def test_a_profile_may_come_through_a_pipe(tmp_path):
+    program, profile = SKETCH.write(tmp_path)
+    piped = run(
+        "sh", "-c", 'cat "$2" | "$0" report --format=json "$1" -', ARCPROF, program, profile
+    )
+    assert json.loads(piped.stdout) == report(program, profile)
+
+
+def test_a_folder_gives_its_profiles_and_says_what_it_left_out(tmp_path):
+    run_of = SKETCH.profile()
+    save(tmp_path, gmon_out_1=run_of, gmon_out_2=run_of, gmon_out_3=b"", gmon_sum=run_of)
+    save(tmp_path, notes_txt="two runs\n", firmware=SKETCH.program())
+    found = report(tmp_path)
+    assert found.function("lex")["calls"] == 14
+    assert len(found["warnings"]) == 2 and found.warns("gmon.out.3") and found.warns("gmon.sum")
+
+
+def test_missing_inputs_are_named(tmp_path):
+    assert "no gmon.out here" in refusal("report", cwd=tmp_path)
+    assert "holds no profile" in refusal("report", tmp_path)
+    assert "absent: No such file" in refusal("report", "absent", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("name, start", [("p.json", "{"), ("p.CSV", "name,"), ("p", "prog: ")])
+def test_the_extension_chooses_the_format(tmp_path, name, start):
+    assert arcprof("report", "-o", tmp_path / name, *SKETCH.write(tmp_path)).stdout == ""
+    assert (tmp_path / name).read_text().startswith(start)
+
+
+def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    files = SKETCH.write(tmp_path)
+    (earlier,) = save(tmp_path, out_json="earlier")
+    message = refusal("report", "-o", earlier, *files, preexec_fn=limit_file_size)
+    assert f"cannot write {earlier}" in message and earlier.read_text() == "earlier"
+    assert sorted(tmp_path.iterdir()) == sorted([earlier, *files])
+    assert "No space left" in refusal("report", "-o", "/dev/full", *files)
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    program, profile = SKETCH.write(tmp_path)
+    assert "is an input" in refusal(
+        "report", "--format=csv", "-o", profile, program, profile, status=2
+    )
+    assert profile.read_bytes() == SKETCH.profile()
+
+
+@pytest.mark.parametrize(
+    "arguments, culprit",
+    [
+        ("frobnicate", "frobnicate"),
+        ("report --frobnicate", "--frobnicate"),
+        ("report -x", "-x"),
+        ("report --top", "--top"),
+        ("report --top -3", "-3"),
+        ("report --sort size", "self, total, calls or name"),
+        ("report --format yaml", "yaml"),
+        ("report -o out.yaml", "out.yaml"),
+        ("info", "name a file"),
+    ],
+)
+def test_wrong_usage_is_status_2(arguments, culprit):
+    assert culprit in refusal(*arguments.split(), status=2)
+
+
+def test_every_command_has_help_with_examples():
+    assert {"report", "info", "gprof"} <= set(COMMANDS)
+    for command in COMMANDS:
+        text = arcprof(command, "--help").stdout
+        assert f"Examples:\n  arcprof {command}" in text
+        assert max(map(len, text.splitlines())) <= 80
+
+
+def test_info_describes_each_file_and_goes_on_after_a_bad_one(tmp_path):
+    (bad,) = save(tmp_path, bad=b"")
+    result = arcprof("info", bad, *SKETCH.write(tmp_path), status=1)
+    assert "bad: byte 0" in result.stderr
+    for fact in "ELF program", "GNU gmon.out", "Functions +2", "Samples +30", "Calls +7":
+        assert re.search(fact, result.stdout)

@@ -1,0 +1,58 @@
+#include "profile/profile.h"
+#include "unit.h"
+
+static void each_address_lies_in_the_bin_that_glibc_gives_it(void **state)
+{
+	(void)state;
+	uint64_t seed = 1;
+	for (unsigned round = 0; round < 20000; round++) {
+		unsigned word = round % 2 ? 8 : 4;
+		uint64_t text = 4 * (8 + next_random(&seed) % (round % 3 ? 3000 : 3000000));
+		uint32_t bins = (uint32_t)((text / 2 + word - 1) / word * word / 2);
+		struct histogram histogram = { .shape = { 0x1000, 0x1000 + text, bins },
+					       .spacing = BINS_GLIBC };
+		histogram.scale = histogram_glibc_scale(&histogram.shape, word);
+		assert_in_range(histogram.scale, 32768, 65536);
+
+		uint64_t offset = next_random(&seed) % text;
+		uint32_t bin = (uint32_t)(offset / 2 * histogram.scale / 65536);
+		assert_in_range(0x1000 + offset, histogram_edge(&histogram, bin),
+				histogram_edge(&histogram, bin + 1) - 1);
+	}
+}
+
+static void summing_takes_room_for_the_result_alone(void **state)
+{
+	(void)state;
+	enum { ARCS = 500, INPUTS = 40 };
+	SCOPED(profile_deinit) struct profile profile = { 0 };
+	uint64_t sums[ARCS] = { 0 };
+	uint64_t seed = 2;
+	for (unsigned input = 0; input < INPUTS; input++) {
+		for (uint64_t i = 0; i < ARCS; i++) {
+			uint64_t id = input % 5 == 4 ? ARCS - 1 - i : i;
+			struct arc arc = { { .address = id / 7 },
+					   { .address = id },
+					   next_random(&seed) % 4 };
+			if (arc.count)
+				assert_null(profile_add_arc(&profile, METRIC_CALLS, &arc));
+			sums[id] += arc.count;
+		}
+		profile_end_input(&profile);
+	}
+	const struct metric *calls = &profile.metrics[METRIC_CALLS];
+	assert_int_equal(calls->records.count, ARCS);
+	for (size_t i = 0; i < calls->records.count; i++) {
+		struct arc arc = profile_arc(&profile, &calls->records.items[i]);
+		assert_int_equal(arc.count, sums[arc.to.address]);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_address_lies_in_the_bin_that_glibc_gives_it),
+		cmocka_unit_test(summing_takes_room_for_the_result_alone),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,69 @@
+#include "base/text.h"
+#include "report/shorten.h"
+#include "unit.h"
+
+static const char method[] =
+	"std::pair<int, bool> app::Table<std::map<int, double, std::less<int> > >::insert("
+	"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> > const&) "
+	"const";
+
+static void check(const char *name, size_t columns, const char *expected)
+{
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	const char *shortened;
+	assert_null(shorten_name(&arena, name, columns, &shortened));
+	assert_string_equal(shortened, expected);
+}
+
+static void what_matters_least_goes_first(void **state)
+{
+	(void)state;
+	check(method, 0, method);
+	check(method, 90,
+	      "std::pair<int, bool> app::Table<std::map<...> >::insert(std::string const&) const");
+	check(method, 70, "std::pair<...> app::Table<...>::insert(std::string const&) const");
+	check(method, 50, "app::Table<...>::insert(std::string const&) const");
+	check(method, 40, "app::Table<...>::insert(...) const");
+	check(method, 20, "...insert(...) const");
+	check("generated_handler_for_message_1234", 19, "generate...age_1234");
+}
+
+static void an_operators_brackets_do_not_nest(void **state)
+{
+	(void)state;
+	check("std::ostream& ns::operator<< <long long, char>(std::ostream&, int)", 26,
+	      "ns::operator<< <...>(...)");
+	check("ns::Less<unsigned long>::operator()(int, int) const", 36,
+	      "ns::Less<...>::operator()(...) const");
+	check("ns::Pointer<unsigned long>::operator->() const", 36,
+	      "ns::Pointer<...>::operator->() const");
+}
+
+static void any_text_fits_any_width(void **state)
+{
+	(void)state;
+	static const char *const parts[] = { "<",	 ">",	 "(",	  ")",	  "::",	  " ",
+					     "operator", "name", "größe", "関数", "\x1b", "\xff" };
+	uint64_t seed = 3;
+	for (size_t round = 0; round < 20000; round++) {
+		SCOPED(arena_deinit) struct arena arena = { 0 };
+		char name[256] = "";
+		char *end = name;
+		for (size_t count = next_random(&seed) % 24; count--;)
+			end = stpcpy(end, parts[next_random(&seed) % COUNT_OF(parts)]);
+		const char *shortened;
+		assert_null(shorten_name(&arena, name, 1 + round % 40, &shortened));
+		assert_in_range(text_width(shortened), 0, 1 + round % 40);
+		assert_int_equal(text_printable_span(shortened), strlen(shortened));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(what_matters_least_goes_first),
+		cmocka_unit_test(an_operators_brackets_do_not_nest),
+		cmocka_unit_test(any_text_fits_any_width),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
