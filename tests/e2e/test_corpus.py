@@ -16,9 +16,16 @@ SAMPLES = {name: int(samples.replace(",", "")) for name, samples, _ in ROW.finda
 READABLE = [name for name in SAMPLES if name != "macos-x86-64"]
 WITH_SYMBOLS = [name for name in READABLE if (WILD / name / "symbols.txt").exists()]
 
-# Where GNU gprof's time is wrong, as the corpus notes say: the true seconds instead.
+# Where GNU gprof's time is wrong: the true seconds instead. The notes give all but the last two of
+# aarch64-pie, where bin 0x2792-0x2796 holds one instruction, the first of saturation_float.
 TRUE_SECONDS = {
-    "aarch64-pie": {"_init": 0, "CSC_YCC_to_RGB_brute_force_int": 0, "chrominance_upsample": 485.4},
+    "aarch64-pie": {
+        "_init": 0,
+        "CSC_YCC_to_RGB_brute_force_int": 0,
+        "chrominance_upsample": 485.4,
+        "CSC_RGB_to_YCC": 0,
+        "saturation_float": 0.66,
+    },
     "x86-64-pie-c": {"count_sum": 0.07},
 }
 
@@ -82,8 +89,9 @@ def test_figures_agree_with_gnu_gprof_where_it_is_right(name):
     for where, function in zip(key, found["functions"]):
         seconds[where] += function["self_seconds"]
     for arc in found["arcs"]:  # gprof's column leaves out recursive calls.
-        if key[arc["caller_index"]] != key[arc["callee_index"]]:
-            calls[key[arc["callee_index"]]] += arc["calls"]
+        caller, callee = arc["caller_index"], arc["callee_index"]
+        if key[caller] != key[callee] or found["functions"][callee]["symbol"] in ALSO_DROPPED:
+            calls[key[callee]] += arc["calls"]
     for row in expected:
         where = frozenset(owner[row["function"]])
         true_seconds = TRUE_SECONDS.get(name, {}).get(row["function"], float(row["self_seconds"]))
