@@ -6,15 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Static, because there may be no memory left to describe the lack of it.
-static const struct error out_of_memory = {
+const struct error error_out_of_memory = {
 	.message = "out of memory; free some, or raise the limit that 'ulimit -v' shows",
 };
-
-struct error *error_no_memory(void)
-{
-	return (struct error *)&out_of_memory;
-}
 
 __attribute__((format(printf, 3, 0))) static struct error *
 compose(bool is_usage, const char *cause, const char *format, va_list arguments)
@@ -74,7 +68,7 @@ struct error *error_wrap(struct error *cause, const char *format, ...)
 
 void error_destroy(struct error *error)
 {
-	if (error != &out_of_memory)
+	if (error != &error_out_of_memory)
 		free(error);
 }
 

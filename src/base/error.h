@@ -22,7 +22,14 @@ struct error {
 /** The caller owns the result of each constructor. None returns NULL. */
 __attribute__((returns_nonnull)) struct error *error_new(const char *format, ...) PRINTF_LIKE(1);
 __attribute__((returns_nonnull)) struct error *error_usage(const char *format, ...) PRINTF_LIKE(1);
-__attribute__((returns_nonnull)) struct error *error_no_memory(void);
+
+/** Static, because there may be no memory left to describe the lack of it. */
+extern const struct error error_out_of_memory;
+
+static inline struct error *error_no_memory(void)
+{
+	return (struct error *)&error_out_of_memory;
+}
 
 /** The formatted text, a colon, and the description of the current `errno`. */
 __attribute__((returns_nonnull)) struct error *error_from_errno(const char *format, ...)

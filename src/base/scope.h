@@ -10,11 +10,13 @@
 /** Call `destroy(pointer)` when the pointer goes out of scope. Needs DEFINE_AUTO. */
 #define AUTO(destroy) __attribute__((cleanup(destroy##_at_exit)))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type.
 #define DEFINE_AUTO(destroy, type)                                \
 	static inline void destroy##_at_exit(type *const *holder) \
 	{                                                         \
 		destroy(*holder);                                 \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void free_at_exit(const void *holder)
 {

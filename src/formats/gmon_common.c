@@ -34,10 +34,8 @@ static struct error *add_u16_bins(struct histogram *histogram, struct arena *are
 		if (!sum)
 			continue;
 
-		uint64_t **page = &histogram->pages[start / HISTOGRAM_PAGE_BINS];
-		if (!*page)
-			TRY(histogram_add_page(histogram, arena, (uint32_t)start));
-		uint64_t *totals = *page;
+		uint64_t *totals;
+		TRY(histogram_page(histogram, arena, (uint32_t)start, &totals));
 		for (size_t i = 0; i < length; i++)
 			totals[i] += counts[i];
 		histogram->total += sum;

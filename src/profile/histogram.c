@@ -63,11 +63,13 @@ struct error *histogram_init_bins(struct histogram *histogram, struct arena *are
 			 histogram->shape.bin_count / HISTOGRAM_PAGE_BINS + 1);
 }
 
-struct error *histogram_add_page(struct histogram *histogram, struct arena *arena, uint32_t index)
+uint64_t *histogram_add_page(struct histogram *histogram, struct arena *arena, uint32_t index)
 {
 	uint32_t first = index - index % HISTOGRAM_PAGE_BINS;
 	uint32_t bins = MIN(histogram->shape.bin_count - first, HISTOGRAM_PAGE_BINS);
-	return ARENA_NEW(arena, histogram->pages[index / HISTOGRAM_PAGE_BINS], bins);
+	uint64_t *page = arena_array(arena, bins, sizeof(*page));
+	histogram->pages[index / HISTOGRAM_PAGE_BINS] = page;
+	return page;
 }
 
 uint32_t histogram_next(const struct histogram *histogram, uint32_t index)

@@ -53,16 +53,26 @@ double histogram_bin_width(const struct histogram *histogram);
 /** Give @p histogram, whose shape is set, empty bins that @p arena owns. */
 struct error *histogram_init_bins(struct histogram *histogram, struct arena *arena);
 
-struct error *histogram_add_page(struct histogram *histogram, struct arena *arena, uint32_t index);
+/** Make the page that holds bin @p index. NULL when memory runs out. */
+uint64_t *histogram_add_page(struct histogram *histogram, struct arena *arena, uint32_t index);
+
+/** The page that holds bin @p index, made if need be. */
+static inline struct error *histogram_page(struct histogram *histogram, struct arena *arena,
+					   uint32_t index, uint64_t **out)
+{
+	*out = histogram->pages[index / HISTOGRAM_PAGE_BINS];
+	if (!*out)
+		*out = histogram_add_page(histogram, arena, index);
+	return *out ? NULL : error_no_memory();
+}
 
 /** The caller must keep `total` from overflowing; then no bin can. */
 static inline struct error *histogram_add(struct histogram *histogram, struct arena *arena,
 					  uint32_t index, uint64_t count)
 {
-	uint64_t **page = &histogram->pages[index / HISTOGRAM_PAGE_BINS];
-	if (!*page)
-		TRY(histogram_add_page(histogram, arena, index));
-	(*page)[index % HISTOGRAM_PAGE_BINS] += count;
+	uint64_t *page;
+	TRY(histogram_page(histogram, arena, index, &page));
+	page[index % HISTOGRAM_PAGE_BINS] += count;
 	histogram->total += count;
 	return NULL;
 }

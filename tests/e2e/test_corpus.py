@@ -16,8 +16,9 @@ SAMPLES = {name: int(samples.replace(",", "")) for name, samples, _ in ROW.finda
 READABLE = [name for name in SAMPLES if name != "macos-x86-64"]
 WITH_SYMBOLS = [name for name in READABLE if (WILD / name / "symbols.txt").exists()]
 
-# Where GNU gprof's time is wrong: the true seconds instead. The notes give all but the last two of
-# aarch64-pie, where bin 0x2792-0x2796 holds one instruction, the first of saturation_float.
+# Where GNU gprof's time is wrong: the true seconds instead. The notes give all but the last three
+# of aarch64-pie. There, bins 0x2792-0x2796 and 0x2802-0x2806 each hold one instruction, a
+# function's first, and gprof gives them to the function before.
 TRUE_SECONDS = {
     "aarch64-pie": {
         "_init": 0,
@@ -25,6 +26,7 @@ TRUE_SECONDS = {
         "chrominance_upsample": 485.4,
         "CSC_RGB_to_YCC": 0,
         "saturation_float": 0.66,
+        "CSC_YCC_to_RGB_brute_force_float": 0.42,
     },
     "x86-64-pie-c": {"count_sum": 0.07},
 }

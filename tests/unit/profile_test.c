@@ -9,8 +9,9 @@ static void each_address_lies_in_the_bin_that_glibc_gives_it(void **state)
 		unsigned word = round % 2 ? 8 : 4;
 		uint64_t text = 4 * (8 + next_random(&seed) % (round % 3 ? 3000 : 3000000));
 		uint32_t bins = (uint32_t)((text / 2 + word - 1) / word * word / 2);
-		struct histogram histogram = { .shape = { 0x1000, 0x1000 + text, bins },
-					       .spacing = BINS_GLIBC };
+		struct histogram histogram = {
+			.shape = { 0x1000, 0x1000 + text, .bin_count = bins }, .spacing = BINS_GLIBC
+		};
 		histogram.scale = histogram_glibc_scale(&histogram.shape, word);
 		assert_in_range(histogram.scale, 32768, 65536);
 
