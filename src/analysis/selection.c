@@ -1,10 +1,21 @@
 #include "analysis/selection.h"
 
 #include "base/path.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "object/debug_info.h"
+#include "resolve/gprof_symbols.h"
 
-typedef VECTOR(uint32_t) id_vector;
+// Neighbouring functions that one selector matches.
+struct stretch {
+	uint32_t first, end;
+	enum filter_kind filter;
+	uint8_t mark;
+	struct arc_rule rule;
+};
+
+typedef VECTOR(struct stretch) stretch_vector;
+typedef VECTOR(struct keyed) id_vector;
 
 // The file in a pattern is a base name, or a whole path once `pin_file` has chosen one.
 static struct error *matches(const struct selection *s, struct symbol_pattern pattern, uint32_t id,
@@ -28,9 +39,13 @@ static struct error *pin_file(const struct selection *s, struct symbol_pattern *
 	if (!pattern->file || !s->quirks->file_name_selects_one_file)
 		return NULL;
 	SCOPED(vector_deinit) VECTOR(const char *) seen = { 0 };
+	struct gprof_name_memo memo = { 0 };
 	for (size_t i = 0; i < s->object->symbols.count && !s->object->symbols_are_listed; i++) {
+		const struct symbol *symbol = &s->object->symbols.items[i];
+		if (!gprof_keeps_symbol(s->object, symbol, s->rules, &memo))
+			continue;
 		struct source_line place;
-		TRY(debug_info_line(s->object, s->object->symbols.items[i].address, &place));
+		TRY(debug_info_line(s->object, symbol->address, &place));
 		if (place.file && strcmp(path_base_name(place.file), pattern->file) == 0 &&
 		    !text_is_one_of(place.file, seen.items, seen.count))
 			TRY(VECTOR_PUSH(&seen, place.file));
@@ -45,7 +60,7 @@ static struct error *add_if_match(const struct selection *s, struct symbol_patte
 {
 	bool is_match;
 	TRY(matches(s, pattern, id, &is_match));
-	return is_match ? VECTOR_PUSH(found, id) : NULL;
+	return is_match ? VECTOR_PUSH(found, (struct keyed){ id, id }) : NULL;
 }
 
 static struct error *find_matches(struct selection *s, struct symbol_pattern pattern,
@@ -64,50 +79,109 @@ static struct error *find_matches(struct selection *s, struct symbol_pattern pat
 	return NULL;
 }
 
-static struct error *add_arc_rules(struct selection *s, const struct selector *selector,
-				   const id_vector *callers)
+static struct error *add_stretch(const struct selection *s, struct stretch stretch,
+				 stretch_vector *stretches)
 {
-	struct symbol_pattern callee = selector->spec.to;
-	TRY(pin_file(s, &callee));
-	for (size_t i = 0; i < callers->count; i++) {
-		uint32_t *first = &s->first_arc_rule[callers->items[i]];
-		TRY(VECTOR_PUSH(&s->arc_rules, (struct arc_rule){ selector, callee, *first }));
-		*first = s->arc_rules.count;
-	}
-	return NULL;
+	// The last function ends with .text, even if it and others start beyond that.
+	if (stretch.end == s->table->count && s->quirks->selection_ends_with_text)
+		while (stretch.end > stretch.first &&
+		       s->table->spans[stretch.end - 1].start >= s->object->text_end)
+			stretch.end--;
+	return stretch.first < stretch.end ? VECTOR_PUSH(stretches, stretch) : NULL;
 }
 
-static struct error *apply(struct selection *s, const struct selector *selector,
-			   struct warnings *warnings)
+static struct error *find_stretches(struct selection *s, const struct selector *selector,
+				    struct warnings *warnings, stretch_vector *stretches)
 {
 	SCOPED(vector_deinit) id_vector found = { 0 };
 	TRY(find_matches(s, selector->spec.from, &found));
+	TRY(sort_by_key(found.items, found.count));
 	if (!found.count)
 		TRY(warnings_add(
 			warnings,
 			"the symspec '%s' matches no function; write the name as 'nm' shows "
 			"it (:NAME if it has a dot), and build with -g to select by file",
 			selector->spec.text));
+	if (selector->includes && !s->quirks->empty_match_selects_all)
+		s->filters[selector->filter].has_includes = true;
 
-	struct filter *filter = &s->filters[selector->filter];
-	if (selector->includes && (found.count || !s->quirks->empty_match_selects_all))
-		filter->has_includes = true;
-	for (size_t i = 0; i < found.count; i++)
-		filter->marks[found.items[i]] |= selector->includes ? MARK_INCLUDED : MARK_EXCLUDED;
-	if (selector->filter == FILTER_ARCS && selector->spec.is_arc)
-		TRY(add_arc_rules(s, selector, &found));
+	struct stretch stretch = { .filter = selector->filter,
+				   .mark = selector->includes ? MARK_INCLUDED : MARK_EXCLUDED,
+				   .rule = { selector, selector->spec.to } };
+	TRY(pin_file(s, &stretch.rule.callee));
+	for (size_t i = 0; i < found.count;) {
+		stretch.first = stretch.end = found.items[i].id;
+		for (; i < found.count && found.items[i].id == stretch.end; i++)
+			stretch.end++;
+		TRY(add_stretch(s, stretch, stretches));
+	}
 	return NULL;
 }
 
-static void mark_profiler(struct selection *s)
+static struct error *find_profiler(const struct selection *s, stretch_vector *stretches)
 {
 	static const char *const names[] = { "mcount",	      "_mcount",
 					     "__mcount",      "__mcount_internal",
 					     "_gprof_mcount", "__mcleanup" };
-	for (uint32_t id = 0; id < s->table->count; id++)
-		if (text_is_one_of(s->table->functions[id].stem, names, COUNT_OF(names)))
-			for (size_t kind = 0; kind < FILTER_ARCS; kind++)
-				s->filters[kind].marks[id] = MARK_PROFILER;
+	for (uint32_t id = 0; id < s->table->count; id++) {
+		if (!text_is_one_of(s->table->functions[id].stem, names, COUNT_OF(names)))
+			continue;
+		struct stretch stretch = { .first = id, .end = id + 1, .mark = MARK_PROFILER };
+		for (; stretch.filter < FILTER_ARCS; stretch.filter++)
+			TRY(add_stretch(s, stretch, stretches));
+	}
+	return NULL;
+}
+
+// Each filter has a list of what it includes, and another of what it excludes.
+static uint64_t list_of(const struct stretch *stretch)
+{
+	return 2U * stretch->filter + (stretch->mark == MARK_INCLUDED);
+}
+
+// In gprof a stretch stops where the next of its list starts. One of callers stops only if they
+// start together, and then the later option's is all that is left.
+static uint32_t end_before(const struct stretch *stretch, const struct stretch *next)
+{
+	if (list_of(stretch) != list_of(next))
+		return stretch->end;
+	if (stretch->filter == FILTER_ARCS)
+		return next->first == stretch->first ? stretch->first : stretch->end;
+	return MIN(stretch->end, MAX(next->first, stretch->first + 1));
+}
+
+static struct error *mark_stretch(struct selection *s, struct stretch stretch)
+{
+	struct filter *filter = &s->filters[stretch.filter];
+	filter->has_includes |= stretch.mark == MARK_INCLUDED;
+	for (uint32_t id = stretch.first; id < stretch.end; id++) {
+		filter->marks[id] |= stretch.mark;
+		if (stretch.filter != FILTER_ARCS || !stretch.rule.selector->spec.is_arc)
+			continue;
+		stretch.rule.next = s->first_arc_rule[id];
+		TRY(VECTOR_PUSH(&s->arc_rules, stretch.rule));
+		s->first_arc_rule[id] = s->arc_rules.count;
+	}
+	return NULL;
+}
+
+static struct error *mark_stretches(struct selection *s, const stretch_vector *stretches)
+{
+	SCOPED(vector_deinit) id_vector order = { 0 };
+	for (uint32_t i = 0; i < stretches->count; i++) {
+		const struct stretch *stretch = &stretches->items[i];
+		TRY(VECTOR_PUSH(&order,
+				(struct keyed){ list_of(stretch) << 32 | stretch->first, i }));
+	}
+	TRY(sort_by_key(order.items, order.count));
+	for (size_t i = 0; i < order.count; i++) {
+		struct stretch stretch = stretches->items[order.items[i].id];
+		if (s->quirks->overlapping_selectors_clash && i + 1 < order.count)
+			stretch.end =
+				end_before(&stretch, &stretches->items[order.items[i + 1].id]);
+		TRY(mark_stretch(s, stretch));
+	}
+	return NULL;
 }
 
 struct error *selection_build(const struct selection_input *input, struct warnings *warnings,
@@ -115,17 +189,19 @@ struct error *selection_build(const struct selection_input *input, struct warnin
 {
 	*out = (struct selection){ .object = input->object,
 				   .table = input->table,
-				   .quirks = input->quirks };
+				   .rules = input->rules,
+				   .quirks = input->rules->quirks };
 	size_t functions = (size_t)input->table->count + 1;
 	for (size_t kind = 0; kind < FILTER_KINDS; kind++)
 		TRY(ARENA_NEW(&out->arena, out->filters[kind].marks, functions));
 	TRY(ARENA_NEW(&out->arena, out->first_arc_rule, functions));
 
-	if (input->quirks->hides_mcount)
-		mark_profiler(out);
+	SCOPED(vector_deinit) stretch_vector stretches = { 0 };
 	for (size_t i = 0; i < input->selector_count; i++)
-		TRY(apply(out, &input->selectors[i], warnings));
-	return NULL;
+		TRY(find_stretches(out, &input->selectors[i], warnings, &stretches));
+	if (out->quirks->hides_mcount)
+		TRY(find_profiler(out, &stretches));
+	return mark_stretches(out, &stretches);
 }
 
 void selection_deinit(struct selection *selection)

@@ -47,6 +47,7 @@ struct selection {
 	struct arena arena;
 	struct object *object;
 	const struct function_table *table;
+	const struct symbol_rules *rules;
 	const struct quirks *quirks;
 	struct filter filters[FILTER_KINDS]; // For arcs, the marks are those of callers.
 	VECTOR(struct arc_rule) arc_rules;
@@ -57,7 +58,7 @@ struct selection {
 struct selection_input {
 	struct object *object;
 	const struct function_table *table;
-	const struct quirks *quirks;
+	const struct symbol_rules *rules; // Those that built the table.
 	const struct selector *selectors;
 	size_t selector_count;
 };

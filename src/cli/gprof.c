@@ -88,8 +88,7 @@ static struct error *find_functions(struct job *job)
 static struct error *select_functions(struct job *job)
 {
 	struct selection_input input = { job->inputs.object, &job->shown->table,
-					 job->settings.symbols.quirks,
-					 job->settings.selectors.items,
+					 &job->settings.symbols, job->settings.selectors.items,
 					 job->settings.selectors.count };
 	return selection_build(&input, job->warnings, &job->selection);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/input_kind.h"
-#include "formats/bsd.h"
+#include "formats/bsd_layout.h"
 #include "formats/gmon.h"
 #include "object/elf_file.h"
 
@@ -57,6 +57,22 @@ static struct error *check_format(enum gprof_file_format demanded, const struct 
 				 reading->facts.format);
 }
 
+// gprof compares rates only in this format.
+static struct error *check_rate(const struct quirks *quirks, const struct reading *reading)
+{
+	if (!quirks->refuses_unlike_histograms || strcmp(reading->facts.format, BSD_44_NAME) != 0 ||
+	    !reading->profile->histograms.count)
+		return NULL;
+	uint32_t first = reading->profile->histograms.items[0].shape.rate;
+	struct bsd_layout layout;
+	if (bsd_find_layout(reading->file, reading->facts.abi, &layout) != BSD_FOUND ||
+	    layout.rate == first)
+		return NULL;
+	return error_new("%s has %" PRIu32 " samples a second, and the first profile has %" PRIu32
+			 "; add --corrected to weigh each by its own rate",
+			 reading->file->path, layout.rate, first);
+}
+
 static struct error *load_profile(const struct gprof_settings *settings, const char *path,
 				  struct reading *reading)
 {
@@ -73,6 +89,8 @@ static struct error *load_profile(const struct gprof_settings *settings, const c
 	struct error *err = format_read(format, reading);
 	if (!err)
 		err = check_format(settings->file_format, reading);
+	if (!err)
+		err = check_rate(settings->symbols.quirks, reading);
 	reading->file = NULL;
 	return err;
 }

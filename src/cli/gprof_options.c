@@ -86,17 +86,22 @@ static struct error *choose_part(struct gprof_settings *settings, enum gprof_out
 	return add_selector(settings, filter, includes, spec);
 }
 
+static struct error *refuse_file_format(const char *name)
+{
+	return error_usage(
+		"the file format '%s' is not supported; -O takes auto, magic, bsd or 4.4bsd", name);
+}
+
 static struct error *choose_file_format(struct gprof_settings *settings, const char *name)
 {
 	static const char initials[] = { [FILE_FORMAT_AUTO] = 'a',
 					 [FILE_FORMAT_TAGGED] = 'm',
 					 [FILE_FORMAT_BSD] = 'b',
-					 [FILE_FORMAT_BSD_44] = '4' };
+					 [FILE_FORMAT_BSD_44] = '4',
+					 [FILE_FORMAT_PROF] = 'p' };
 	const char *found = memchr(initials, name[0], sizeof(initials));
 	if (!found)
-		return error_usage("the file format '%s' is not supported; -O takes auto, magic, "
-				   "bsd or 4.4bsd",
-				   name);
+		return refuse_file_format(name);
 	settings->file_format = (enum gprof_file_format)(found - initials);
 	return NULL;
 }
@@ -197,8 +202,10 @@ struct error *gprof_settings_parse(struct invocation *invocation, struct gprof_s
 	TRY(command_parse(invocation, take_option, out, &out->operands));
 	if (!out->demangles)
 		out->style.demangle = DEMANGLE_NONE;
-	if (invocation->is_done || !out->shows_version)
+	if (invocation->is_done)
 		return NULL;
+	if (!out->shows_version)
+		return out->file_format == FILE_FORMAT_PROF ? refuse_file_format("prof") : NULL;
 	invocation->is_done = true;
 	return command_print("arcprof gprof " ARCPROF_VERSION
 			     ", which stands in for GNU gprof 2.40\n");

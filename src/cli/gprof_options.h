@@ -10,7 +10,8 @@ enum gprof_file_format {
 	FILE_FORMAT_AUTO,
 	FILE_FORMAT_TAGGED,
 	FILE_FORMAT_BSD,
-	FILE_FORMAT_BSD_44
+	FILE_FORMAT_BSD_44,
+	FILE_FORMAT_PROF, // Refused, unless a later -O replaces it.
 };
 
 struct gprof_settings {

@@ -45,16 +45,16 @@ static enum symbol_binding binding_of(const GElf_Sym *raw)
 }
 
 // The symbol names three words of data, of which the first points to the code.
-static void follow_descriptor(struct symbol_reader *r, struct symbol *symbol)
+static struct error *add_entry_point(struct symbol_reader *r, struct symbol symbol)
 {
 	struct cursor c = r->descriptors;
-	cursor_seek(&c, symbol->address - r->descriptor_address);
-	uint64_t entry = cursor_u64(&c);
-	if (c.failed || !object_section_at(r->object, entry))
-		return;
-	symbol->address = entry;
-	symbol->in_code = true;
-	symbol->has_descriptor = true;
+	cursor_seek(&c, symbol.address - r->descriptor_address);
+	symbol.address = cursor_u64(&c);
+	if (c.failed || !object_section_at(r->object, symbol.address))
+		return NULL;
+	symbol.in_code = true;
+	symbol.has_descriptor = true;
+	return VECTOR_PUSH(&r->object->symbols, symbol);
 }
 
 static struct error *add_symbol(struct symbol_reader *r, const GElf_Sym *raw, size_t section)
@@ -90,11 +90,9 @@ static struct error *add_symbol(struct symbol_reader *r, const GElf_Sym *raw, si
 		symbol.is_thumb = object->machine == EM_ARM && symbol.address % 2;
 		symbol.address &= ~UINT64_C(1);
 	}
-	if (section == r->descriptor_section)
-		follow_descriptor(r, &symbol);
-	if (!symbol.in_code && symbol.binding != SYMBOL_WEAK)
-		return NULL;
-	return VECTOR_PUSH(&object->symbols, symbol);
+	if (symbol.in_code || symbol.binding == SYMBOL_WEAK)
+		TRY(VECTOR_PUSH(&object->symbols, symbol));
+	return section == r->descriptor_section ? add_entry_point(r, symbol) : NULL;
 }
 
 static struct error *open_names(struct symbol_reader *r, const GElf_Shdr *table)

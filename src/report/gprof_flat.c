@@ -57,7 +57,7 @@ static struct error *write_row(struct gprof_page *page, uint32_t id, double cumu
 	bool is_traditional = page->input->style.is_traditional;
 	struct output *out = page->out;
 
-	double percent = clock->total > 0 ? 100 * cost->self / clock->total : 0;
+	double percent = 100 * cost->self / (clock->total > 0 ? clock->total : 1);
 	output_fixed(out, percent, is_traditional ? 5 : 6, is_traditional ? 1 : 2);
 	gprof_column(out, cumulative / clock->rate, is_traditional ? 10 : 9);
 	gprof_column(out, cost->self / clock->rate, 8);

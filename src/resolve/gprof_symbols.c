@@ -67,6 +67,24 @@ bool gprof_keeps_symbol(const struct object *object, const struct symbol *symbol
 	return local_name_passes(object, symbol, memo);
 }
 
+uint32_t gprof_choose_descriptor(const struct object *object, const struct keyed *group,
+				 size_t count)
+{
+	static const unsigned ranks[] = {
+		[SYMBOL_GLOBAL] = 0, [SYMBOL_LOCAL] = 1, [SYMBOL_WEAK] = 2
+	};
+	const struct symbol *symbols = object->symbols.items;
+	uint32_t best = NONE;
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol *symbol = &symbols[group[i].id];
+		if (!symbol->has_descriptor)
+			return NONE;
+		if (best == NONE || ranks[symbol->binding] < ranks[symbols[best].binding])
+			best = group[i].id;
+	}
+	return best;
+}
+
 struct error *gprof_symbol_name(struct arena *arena, const struct object *object,
 				const struct symbol *symbol, const char **out)
 {

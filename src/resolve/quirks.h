@@ -17,6 +17,8 @@ struct quirks {
 	bool flat_filter_drops_time;
 	bool empty_match_selects_all;
 	bool file_name_selects_one_file;
+	bool overlapping_selectors_clash;
+	bool selection_ends_with_text;
 	bool hiding_spares_descendants;
 	bool hides_uncalled_cycles;
 	bool cuts_long_index_field;

@@ -147,6 +147,24 @@ static void end_table(struct builder *b)
 		end_last_function(b, last->address + MIN(last->size, LAST_FUNCTION_SIZE));
 }
 
+// gprof sees at most one descriptor for an entry point, chosen before it drops any symbol.
+static struct error *ignore_spare_descriptors(struct builder *b, struct keyed *sorted)
+{
+	const struct symbol *symbols = b->object->symbols.items;
+	uint32_t count = b->object->symbols.count;
+	for (uint32_t i = 0; i < count; i++)
+		sorted[i] = (struct keyed){ symbols[i].address, i };
+	TRY(sort_by_key(sorted, count));
+	for (size_t start = 0, length; start < count; start += length) {
+		length = sort_equal_keys(sorted + start, count - start);
+		uint32_t chosen = gprof_choose_descriptor(b->object, sorted + start, length);
+		for (size_t i = start; i < start + length; i++)
+			if (symbols[sorted[i].id].has_descriptor && sorted[i].id != chosen)
+				b->roles[sorted[i].id] = ROLE_IGNORED;
+	}
+	return NULL;
+}
+
 struct error *function_table_build(const struct object *object, const struct symbol_rules *rules,
 				   struct function_table *out)
 {
@@ -156,7 +174,7 @@ struct error *function_table_build(const struct object *object, const struct sym
 	TRY(ARENA_NEW(&scratch, b.roles, object->symbols.count));
 	TRY(ARENA_NEW(&scratch, sorted, object->symbols.count));
 
-	size_t count = 0;
+	bool has_descriptors = false;
 	struct gprof_name_memo memo = { 0 };
 	for (uint32_t i = 0; i < object->symbols.count; i++) {
 		const struct symbol *symbol = &object->symbols.items[i];
@@ -164,9 +182,15 @@ struct error *function_table_build(const struct object *object, const struct sym
 			b.roles[i] = (uint8_t)true_role(&b, symbol);
 		else if (gprof_keeps_symbol(object, symbol, rules, &memo))
 			b.roles[i] = ROLE_FUNCTION;
-		if (b.roles[i] != ROLE_IGNORED)
-			sorted[count++] = (struct keyed){ symbol->address, i };
+		has_descriptors |= symbol->has_descriptor;
 	}
+	if (has_descriptors && rules->quirks->gprof_symbols)
+		TRY(ignore_spare_descriptors(&b, sorted));
+
+	size_t count = 0;
+	for (uint32_t i = 0; i < object->symbols.count; i++)
+		if (b.roles[i] != ROLE_IGNORED)
+			sorted[count++] = (struct keyed){ object->symbols.items[i].address, i };
 	TRY(sort_by_key(sorted, count));
 
 	TRY(function_table_begin(out, count));
