@@ -26,8 +26,13 @@ libraries = [
   dependency('libdw'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m', required: false),
+  cc.find_library('dl', required: false),
+  dependency('threads'),
+  dependency('zlib'),
+  dependency('libzstd'),
 ]
 
+subdir('runtime')
 subdir('src')
 
 arcprof = executable('arcprof', cli_sources, dependencies: core, install: true)

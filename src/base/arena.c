@@ -56,7 +56,8 @@ struct error *arena_copy(struct arena *arena, const char *text, size_t length, c
 
 struct error *arena_string(struct arena *arena, const char *text, const char **out)
 {
-	return arena_copy(arena, text, strlen(text), out);
+	*out = NULL;
+	return text ? arena_copy(arena, text, strlen(text), out) : NULL;
 }
 
 struct error *arena_vformat(struct arena *arena, const char **out, const char *format,

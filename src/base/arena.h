@@ -34,6 +34,8 @@ struct error *arena_text(struct arena *arena, size_t length, char **out);
 
 /** Copy @p length bytes, and end the copy with a NUL. */
 struct error *arena_copy(struct arena *arena, const char *text, size_t length, const char **out);
+
+/** The copy of NULL is NULL. */
 struct error *arena_string(struct arena *arena, const char *text, const char **out);
 
 struct error *arena_format(struct arena *arena, const char **out, const char *format, ...)

@@ -14,6 +14,12 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 	return text[0] == prefix[0] && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/** Either may be NULL. */
+static inline bool text_equal(const char *a, const char *b)
+{
+	return a == b || (a && b && strcmp(a, b) == 0);
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 
 static inline bool text_is_digit(char c)

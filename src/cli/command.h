@@ -46,6 +46,13 @@ struct command {
 	struct error *(*run)(struct invocation *invocation);
 };
 
+extern const struct command record_command __attribute__((weak));
+extern const struct command annotate_command __attribute__((weak));
+extern const struct command merge_command __attribute__((weak));
+extern const struct command diff_command __attribute__((weak));
+extern const struct command order_command __attribute__((weak));
+extern const struct command opimport_command __attribute__((weak));
+extern const struct command histogram_command __attribute__((weak));
 extern const struct command report_command;
 extern const struct command info_command;
 extern const struct command gprof_command;

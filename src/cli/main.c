@@ -5,12 +5,15 @@
 #include "cli/help.h"
 #include "cli/terminal.h"
 
-static const struct command *const commands[] = { &report_command, &info_command, &gprof_command };
+static const struct command *const commands[] = {
+	&record_command, &report_command, &annotate_command, &merge_command,	&diff_command,
+	&order_command,	 &info_command,	  &gprof_command,    &opimport_command, &histogram_command
+};
 
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcmp(name, commands[i]->name) == 0)
+		if (commands[i] && strcmp(name, commands[i]->name) == 0)
 			return commands[i];
 	return NULL;
 }

@@ -5,10 +5,36 @@
 #include "formats/bsd.h"
 #include "formats/gmon.h"
 
+__attribute__((weak)) bool recording_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *recording_read(struct reading *reading);
+__attribute__((weak)) bool pprof_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *pprof_read(struct reading *reading);
+__attribute__((weak)) bool ld_profile_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *ld_profile_read(struct reading *reading);
+__attribute__((weak)) bool solaris_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *solaris_read(struct reading *reading);
+__attribute__((weak)) bool oprofile_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *oprofile_read(struct reading *reading);
+__attribute__((weak)) bool perf_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *perf_read(struct reading *reading);
+__attribute__((weak)) bool gperftools_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *gperftools_read(struct reading *reading);
+__attribute__((weak)) bool folded_probe(const struct mapped_file *file);
+__attribute__((weak)) struct error *folded_read(struct reading *reading);
+
 static const struct format formats[] = {
-	{ .name = "gmon", .probe = gmon_probe, .read = gmon_read },
+	{ .name = "recording", .probe = recording_probe, .read = recording_read },
+	{ .name = "pprof", .probe = pprof_probe, .read = pprof_read },
+	{ .name = "ld_profile", .probe = ld_profile_probe, .read = ld_profile_read },
+	{ .name = "solaris", .probe = solaris_probe, .read = solaris_read },
+	{ .name = "oprofile", .probe = oprofile_probe, .read = oprofile_read },
+	{ .name = "perf", .probe = perf_probe, .read = perf_read },
+	{ .name = "gperftools", .probe = gperftools_probe, .read = gperftools_read },
+	{ .name = "folded", .probe = folded_probe, .read = folded_read },
+
+	{ .name = "gmon", .probe = gmon_probe, .read = gmon_read, .is_of_one_program = true },
 	// Last, because the oldest BSD header has no magic number.
-	{ .name = "bsd", .probe = bsd_probe, .read = bsd_read },
+	{ .name = "bsd", .probe = bsd_probe, .read = bsd_read, .is_of_one_program = true },
 };
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
@@ -41,10 +67,9 @@ static const struct unread_format *find_unread(const struct mapped_file *file)
 
 const struct format *format_detect(const struct mapped_file *file)
 {
-	if (find_unread(file))
-		return NULL;
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		if (formats[i].probe(file))
+		if (formats[i].probe && !(formats[i].is_of_one_program && find_unread(file)) &&
+		    formats[i].probe(file))
 			return &formats[i];
 	return NULL;
 }

@@ -28,6 +28,7 @@ struct file_facts {
 	uint32_t version;
 	struct abi abi;
 	uint64_t histogram_records, arc_records, block_records;
+	uint64_t sample_records;
 	bool holds_arcs; // It has arc records, or is of a format that always counts calls.
 };
 
@@ -43,6 +44,7 @@ struct format {
 	const char *name;
 	bool (*probe)(const struct mapped_file *file);
 	struct error *(*read)(struct reading *reading);
+	bool is_of_one_program; // It names no module, so the user must name the executable.
 };
 
 /** The format of @p file, or NULL. */

@@ -13,7 +13,8 @@ struct error *gmon_choose_module(const struct reading *reading, const struct his
 	if ((known || (!first && profile->modules.count)) &&
 	    abi_equal(profile->modules.items[*out].abi, abi))
 		return NULL;
-	return profile_add_module(profile, (struct module){ reading->file->path, abi, false }, out);
+	return profile_add_module(
+		profile, (struct module){ .source = reading->file->path, .abi = abi }, out);
 }
 
 // What nearly every file holds. A page at a time and without branches, so that it vectorises.

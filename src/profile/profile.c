@@ -5,17 +5,38 @@
 // Runs of one program list their arcs in the same order, but each may lack a few.
 enum { LOOK_AHEAD = 4 };
 
+static void metric_deinit(struct metric *metric)
+{
+	vector_deinit(&metric->records);
+	hash_index_deinit(&metric->index);
+}
+
+static void indexes_deinit(struct profile_indexes *indexes)
+{
+	struct hash_index *all[] = { &indexes->histograms, &indexes->modules,  &indexes->locations,
+				     &indexes->stacks,	   &indexes->contexts, &indexes->frames,
+				     &indexes->functions,  &indexes->files,    &indexes->caveats };
+	for (size_t i = 0; i < COUNT_OF(all); i++)
+		hash_index_deinit(all[i]);
+}
+
 void profile_deinit(struct profile *profile)
 {
-	for (size_t i = 0; i < METRIC_KINDS; i++) {
-		vector_deinit(&profile->metrics[i].records);
-		hash_index_deinit(&profile->metrics[i].index);
+	for (size_t i = 0; i < METRIC_KINDS; i++)
+		metric_deinit(&profile->metrics[i]);
+	for (size_t i = 0; i < profile->events.count; i++) {
+		struct event *event = &profile->events.items[i];
+		vector_deinit(&event->samples);
+		hash_index_deinit(&event->index);
+		metric_deinit(&event->arcs);
 	}
-	vector_deinit(&profile->modules);
-	vector_deinit(&profile->locations);
-	vector_deinit(&profile->stacks);
-	vector_deinit(&profile->histograms);
-	hash_index_deinit(&profile->histogram_index);
+	void *vectors[] = { &profile->modules,	       &profile->locations, &profile->stacks,
+			    &profile->histograms,      &profile->events,    &profile->contexts,
+			    &profile->location_frames, &profile->frames,    &profile->functions,
+			    &profile->files,	       &profile->caveats };
+	for (size_t i = 0; i < COUNT_OF(vectors); i++)
+		vector_deinit(vectors[i]);
+	indexes_deinit(&profile->indexes);
 	arena_deinit(&profile->arena);
 	*profile = (struct profile){ 0 };
 }
@@ -23,6 +44,8 @@ void profile_deinit(struct profile *profile)
 struct error *profile_add_module(struct profile *profile, struct module module, uint32_t *out)
 {
 	TRY(arena_string(&profile->arena, module.source, &module.source));
+	TRY(arena_string(&profile->arena, module.path, &module.path));
+	TRY(arena_string(&profile->arena, module.build_id, &module.build_id));
 	*out = profile->modules.count;
 	return VECTOR_PUSH(&profile->modules, module);
 }
@@ -36,7 +59,7 @@ static uint32_t hash_shape(const struct histogram_shape *shape)
 struct histogram *profile_find_histogram(const struct profile *profile,
 					 const struct histogram_shape *shape)
 {
-	HASH_FOR_EACH(&profile->histogram_index, hash_shape(shape), id) {
+	HASH_FOR_EACH(&profile->indexes.histograms, hash_shape(shape), id) {
 		struct histogram *known = &profile->histograms.items[id];
 		if (histogram_same_range(&known->shape, shape) &&
 		    known->shape.rate == shape->rate &&
@@ -58,7 +81,7 @@ struct error *profile_intern_histogram(struct profile *profile, const struct his
 	TRY(histogram_init_bins(&added, &profile->arena));
 	TRY(VECTOR_PUSH(&profile->histograms, added));
 	*out = &VECTOR_LAST(&profile->histograms);
-	return hash_index_add(&profile->histogram_index, hash_shape(&added.shape),
+	return hash_index_add(&profile->indexes.histograms, hash_shape(&added.shape),
 			      profile->histograms.count - 1);
 }
 
@@ -155,9 +178,7 @@ static struct error *push_frame(struct profile *profile, const struct location *
 static inline struct error *add_short_stack(struct profile *profile, struct metric *metric,
 					    struct short_stack frames, uint64_t value)
 {
-	if (__builtin_add_overflow(metric->total, value, &metric->total))
-		return error_new("the counts add up to more than 64 bits hold, so they cannot be "
-				 "real; the file is damaged");
+	TRY(profile_sum(&metric->total, value));
 	uint32_t id = NONE;
 	if (metric->settled)
 		TRY(find_record(profile, metric, frames, &id));
@@ -169,7 +190,7 @@ static inline struct error *add_short_stack(struct profile *profile, struct metr
 	if (frames.caller)
 		TRY(push_frame(profile, frames.caller, &stack));
 	TRY(push_frame(profile, frames.leaf, &stack));
-	return VECTOR_PUSH(&metric->records, (struct record){ .stack = stack, .value = value });
+	return VECTOR_PUSH(&metric->records, (struct record){ stack, NONE, value });
 }
 
 struct error *profile_add_arc(struct profile *profile, enum metric_kind kind, const struct arc *arc)

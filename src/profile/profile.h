@@ -1,4 +1,7 @@
 // The one model that every format is read into. Reading a second input into a profile sums it.
+//
+// A gmon.out is of one program and is added with the functions here. A format that names its
+// modules or has stacks is added with those of stacks.h and frames.h, to a profile of its own.
 #ifndef ARCPROF_PROFILE_PROFILE_H
 #define ARCPROF_PROFILE_PROFILE_H
 
@@ -8,36 +11,59 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 #include "base/hash_index.h"
+#include "profile/function.h"
 #include "profile/histogram.h"
 
-/** An executable or library at one load address. */
+enum address_kind {
+	ADDRESS_LOADED,	     // A gmon.out's: the symbol table's, perhaps plus an unstated bias.
+	ADDRESS_LINK,	     // As the symbol table spells it.
+	ADDRESS_FILE_OFFSET, // From the start of the module's file.
+	ADDRESS_OPAQUE,	     // No file explains it: the kernel, generated code, bare names.
+};
+
+/** An executable or library. In a gmon.out, the executable at one load address. */
 struct module {
-	const char *source; // The first profile that mentioned it; for messages.
+	const char *source;   // The first profile that mentioned it; for messages.
+	const char *path;     // Where it was when it ran, or "[vdso]" and the like, or NULL.
+	const char *build_id; // In hex, or NULL.
+	int64_t modified;     // Its file's time in seconds when it ran, or 0 if not known.
+	enum address_kind address_kind;
 	struct abi abi;
+	bool is_program;     // It is what was run, and not a library.
 	bool calls_by_glibc; // Its calls were counted by glibc's `mcount`, with that one's faults.
 };
 
 struct location {
 	uint64_t address;
 	uint32_t module;
-	uint8_t length; // The writer rounded: the true address is one of this many.
-	bool is_return; // The address follows the call instruction that it stands for.
+	uint16_t length; // The writer rounded: the true address is one of this many. 0 is 1.
+	bool is_return;	 // The address follows the call instruction that it stands for.
 };
 
 struct stack {
 	uint32_t location;
-	uint32_t caller; // A stack, or NONE.
+	uint32_t caller; // A stack with a lower number, or NONE.
+};
+
+/** Who ran. Text that is not known is NULL, and a number is 0. */
+struct context {
+	const char *host;
+	const char *process_name, *thread_name;
+	uint32_t process, thread;
+	uint32_t rank_plus_one; // In an MPI job.
 };
 
 struct record {
 	uint32_t stack;
+	uint32_t context; // Or NONE.
 	uint64_t value;
 };
 
 enum metric_kind {
 	METRIC_CALLS,	     // Two-frame stacks that count calls.
 	METRIC_SAMPLED_ARCS, // Two-frame stacks that count samples; never to be shown as calls.
-	METRIC_BLOCKS,	     // One-frame stacks that count runs of a basic block.
+	METRIC_BLOCKS,	     // One-frame stacks that count runs of a basic block, perhaps none.
+	METRIC_FIRST_RUN,    // One-frame stacks that number functions from 1. The least is kept.
 	METRIC_KINDS,
 };
 
@@ -52,6 +78,56 @@ struct metric {
 	uint32_t expected; // Where the next record probably is.
 };
 
+/** What was sampled. Events of one name add up; others are kept apart. */
+struct event_type {
+	const char *name; // "cpu" and "wall" for time; otherwise the source's own word.
+	const char *unit; // "nanoseconds", "count", or the source's own word.
+	uint64_t period;  // What one sample was meant to stand for, or 0.
+	bool has_stacks;  // Otherwise a sample is one frame, and inclusive time must be estimated.
+};
+
+struct sample {
+	uint32_t stack;
+	uint32_t context; // Or NONE.
+	uint64_t count;	  // Sampling events. 0 for what was measured in another way.
+	uint64_t weight;  // In the event's unit.
+};
+
+struct event {
+	struct event_type type;
+	VECTOR(struct sample) samples;
+	struct hash_index index;
+	uint64_t count, weight; // Of all the samples. Neither overflows.
+	struct metric arcs;	// As METRIC_SAMPLED_ARCS, where each event has its own.
+};
+
+/** A function with all that a report says of it, so that its module's file is not needed. */
+struct named_function {
+	const char *symbol;  // The linker's name, unfolded, or NULL.
+	const char *name;    // The programmer's. NULL if the symbol says it.
+	const char *aliases; // Its other symbols, with a newline between them, or NULL.
+	uint64_t address;    // Of its entry, in the module's terms; 0 if inlined or not known.
+	uint64_t size;
+	uint32_t module;
+	uint32_t file; // Where it is defined, or NONE.
+	uint32_t line;
+	uint32_t unit; // For a static function, the number of its object file; else 0.
+	bool is_local;
+};
+
+/** One of the functions that a location is in, and the line there. */
+struct frame {
+	uint32_t function;
+	uint32_t file; // Or NONE.
+	uint32_t line;
+	uint32_t outer; // The frame, with a lower number, that this one was inlined into; or NONE.
+};
+
+struct source_file {
+	const char *path;
+	const char *checksum; // "KIND:HEX" of what was compiled, or NULL.
+};
+
 /** All zero is an empty profile. */
 struct profile {
 	struct arena arena;
@@ -60,7 +136,23 @@ struct profile {
 	VECTOR(struct stack) stacks;
 	VECTOR(struct histogram) histograms;
 	struct metric metrics[METRIC_KINDS];
-	struct hash_index histogram_index;
+	VECTOR(struct event) events;
+	VECTOR(struct context) contexts;
+	bool drops_contexts; // Every context that is added becomes NONE.
+
+	VECTOR(uint32_t) location_frames; // By location: the innermost, or NONE until resolved.
+	VECTOR(struct frame) frames;
+	VECTOR(struct named_function) functions;
+	VECTOR(struct source_file) files;
+
+	const char *command;	      // What was run, or NULL.
+	uint64_t start, duration;     // In nanoseconds, the first since 1970. 0 if not known.
+	VECTOR(const char *) caveats; // Warnings that stay with the profile when it is saved.
+
+	struct profile_indexes {
+		struct hash_index histograms, modules, locations, stacks, contexts;
+		struct hash_index frames, functions, files, caveats;
+	} indexes;
 };
 
 /** A record of a two-frame metric, spelled out. */
@@ -88,6 +180,15 @@ struct error *profile_expect_arcs(struct profile *profile, enum metric_kind kind
 struct error *profile_add_arc(struct profile *profile, enum metric_kind kind,
 			      const struct arc *arc);
 struct error *profile_add_block(struct profile *profile, struct location block, uint64_t count);
+
+/** Add @p value to @p total, or fail if that would wrap. */
+static inline struct error *profile_sum(uint64_t *total, uint64_t value)
+{
+	if (__builtin_add_overflow(*total, value, total))
+		return error_new("the counts add up to more than 64 bits hold, so they cannot be "
+				 "real; the file is damaged");
+	return NULL;
+}
 
 /** Call after each input. */
 void profile_end_input(struct profile *profile);
