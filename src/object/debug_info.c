@@ -152,7 +152,7 @@ static struct source_line place_in(Dwarf_Die *unit, const char *file, int line)
 {
 	Dwarf_Attribute attribute;
 	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	struct source_line place = { file, file, (uint32_t)line };
+	struct source_line place = { file, file, (uint32_t)line, NULL };
 	if (file && folder && text_starts_with(file, folder) && file[strlen(folder)] == '/')
 		place.relative += strlen(folder) + 1;
 	return place;

@@ -30,6 +30,7 @@ static struct error *read_header(struct object *object, GElf_Ehdr *header)
 
 	object->abi.word_size = header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	object->abi.big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
+	object->format = OBJECT_ELF;
 	object->machine = header->e_machine;
 	if (header->e_type == ET_EXEC)
 		object->traits |= TRAIT_FIXED_ADDRESS;
@@ -40,7 +41,7 @@ static struct error *read_header(struct object *object, GElf_Ehdr *header)
 	return NULL;
 }
 
-static void read_segments(struct object *object)
+static struct error *read_segments(struct object *object)
 {
 	size_t count = 0;
 	elf_getphdrnum(object->elf, &count);
@@ -51,7 +52,13 @@ static void read_segments(struct object *object)
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
 		    !object->code_segment_end)
 			object->code_segment_end = segment.p_vaddr + segment.p_memsz;
+		if (segment.p_type == PT_LOAD)
+			TRY(VECTOR_PUSH(&object->segments,
+					(struct segment){ segment.p_offset, segment.p_vaddr,
+							  segment.p_filesz,
+							  (segment.p_flags & PF_X) != 0 }));
 	}
+	return NULL;
 }
 
 static struct error *add_code(struct object *object, const GElf_Shdr *header, const char *name)
@@ -142,7 +149,7 @@ struct error *elf_file_read(struct object *object)
 	GElf_Ehdr header = { 0 };
 	struct elf_symbol_source source = { 0 };
 	TRY(read_header(object, &header));
-	read_segments(object);
+	TRY(read_segments(object));
 	TRY(read_sections(object, &header, &source));
 	TRY(read_build_id(object));
 	return source.table ? elf_symbols_read(object, &source) : NULL;

@@ -29,6 +29,8 @@ static const struct sign {
 	{ "mcount_private", DEFINED, TRAIT_WINDOWS },
 	{ "monstartup", ANY, TRAIT_RUNTIME },
 	{ "pthread_create", ANY, TRAIT_THREADS },
+	{ "sanitizer_cov_trace_pc", ANY, TRAIT_BLOCK_HOOK },
+	{ "sanitizer_cov_trace_pc", DEFINED, TRAIT_OWN_BLOCK_HOOK },
 	{ "system__tasking__stages__create_task", ANY, TRAIT_THREADS },
 	{ "thrd_create", ANY, TRAIT_THREADS },
 	{ "tmainCRTStartup", DEFINED, TRAIT_WINDOWS },

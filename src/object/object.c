@@ -56,10 +56,13 @@ void object_destroy(struct object *object)
 	if (!object)
 		return;
 	debug_info_destroy(object->debug_info);
+	object_destroy(object->debug_file);
+	object_destroy(object->shared_debug_file);
 	elf_end(object->elf);
 	mapped_file_deinit(&object->file);
 	vector_deinit(&object->symbols);
 	vector_deinit(&object->code);
+	vector_deinit(&object->segments);
 	arena_deinit(&object->arena);
 	free(object);
 }
@@ -84,4 +87,17 @@ const struct section *object_section_at(const struct object *object, uint64_t ad
 	}
 	const struct section *section = low ? &object->code.items[low - 1] : NULL;
 	return section && address - section->address < section->size ? section : NULL;
+}
+
+bool object_address_of_offset(const struct object *object, uint64_t file_offset, uint64_t *address)
+{
+	for (size_t i = 0; i < object->segments.count; i++) {
+		const struct segment *segment = &object->segments.items[i];
+		if (file_offset >= segment->offset &&
+		    file_offset - segment->offset < segment->size) {
+			*address = segment->address + (file_offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
 }

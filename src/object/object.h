@@ -1,4 +1,4 @@
-// A program's symbols, and its code where that is at hand: an ELF file or an `nm` listing.
+// A program's symbols, and its code where that is at hand: an ELF or PE file, or an `nm` listing.
 #ifndef ARCPROF_OBJECT_OBJECT_H
 #define ARCPROF_OBJECT_OBJECT_H
 
@@ -22,6 +22,13 @@ struct symbol {
 	bool in_code : 1;
 	bool is_thumb : 1;
 	bool has_descriptor : 1; // 64-bit PowerPC ELFv1: binutils calls the entry point ".name".
+	bool is_stub : 1;	 // A PLT entry, named "NAME@plt". Its type is SYMBOL_INDIRECT.
+};
+
+/** A part of the file that is loaded into memory. */
+struct segment {
+	uint64_t offset, address, size;
+	bool is_code;
 };
 
 struct section {
@@ -38,16 +45,21 @@ enum object_trait {
 	TRAIT_WINDOWS = 1 << 4,
 	TRAIT_ESPRESSIF = 1 << 5,
 	TRAIT_FREEBSD = 1 << 6,
-	TRAIT_HOSTED = 1 << 7,	      // Runs under an operating system.
-	TRAIT_UNDERSCORED = 1 << 8,   // C names get a leading underscore.
-	TRAIT_FIXED_ADDRESS = 1 << 9, // Known not to be position-independent.
-	TRAIT_STRIPPED = 1 << 10,     // Its symbols, if any, are only the exported ones.
-	TRAIT_RUNTIME = 1 << 11,      // Has or imports a profiling runtime, by whatever route.
+	TRAIT_HOSTED = 1 << 7,		// Runs under an operating system.
+	TRAIT_UNDERSCORED = 1 << 8,	// C names get a leading underscore.
+	TRAIT_FIXED_ADDRESS = 1 << 9,	// Known not to be position-independent.
+	TRAIT_STRIPPED = 1 << 10,	// Its symbols, if any, are only the exported ones.
+	TRAIT_RUNTIME = 1 << 11,	// Has or imports a profiling runtime, by whatever route.
+	TRAIT_BLOCK_HOOK = 1 << 12,	// Has or imports `__sanitizer_cov_trace_pc`.
+	TRAIT_OWN_BLOCK_HOOK = 1 << 13, // Defines it, so a preloaded one is never called.
 };
+
+enum object_format { OBJECT_LISTING, OBJECT_ELF, OBJECT_PE };
 
 struct object {
 	const char *path;
 	const char *build_id; // In hex, or NULL.
+	enum object_format format;
 	struct abi abi;
 	uint16_t machine; // An ELF EM_ value; 0 for a listing.
 	unsigned traits;
@@ -56,14 +68,17 @@ struct object {
 	bool symbols_are_listed;       // They came from a listing.
 	const char *names_end;	       // The end of the string table that holds their names.
 	VECTOR(struct section) code;   // In address order. Empty for a listing.
-	uint64_t text_end;	       // Of the section called .text.
+	VECTOR(struct segment) segments;
+	uint64_t text_end; // Of the section called .text.
 	uint64_t code_segment_end;
 	uint64_t etext; // Where the linker says that code ends, or 0.
 
 	struct arena arena;
 	struct mapped_file file;
-	struct Elf *elf;
-	struct debug_info *debug_info; // Opened by the first question that needs it.
+	struct Elf *elf;		  // NULL for any other format.
+	struct object *debug_file;	  // Has the DWARF, if that is not here. Owned.
+	struct object *shared_debug_file; // Has what dwz moved out of the DWARF. Owned.
+	struct debug_info *debug_info;	  // Opened by the first question that needs it.
 };
 
 /** Whether @p file is an executable or a listing. */
@@ -89,5 +104,8 @@ static inline bool object_has(const struct object *object, enum object_trait tra
 
 /** The section of code that holds @p address, or NULL. */
 const struct section *object_section_at(const struct object *object, uint64_t address);
+
+/** The link-time address of the byte at @p file_offset. False if that byte is not loaded. */
+bool object_address_of_offset(const struct object *object, uint64_t file_offset, uint64_t *address);
 
 #endif
