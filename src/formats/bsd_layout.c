@@ -38,6 +38,18 @@ static struct bsd_layout with_padding(const struct mapped_file *file, struct bsd
 	return layout;
 }
 
+// Padding is zero or leftover memory, and the first two bins of a short header are small counts.
+static bool padding_may_be_samples(const struct mapped_file *file, const struct bsd_layout *layout)
+{
+	enum { USUAL_MOST_SAMPLES = 10000 };
+	struct cursor c = mapped_file_cursor(file, layout->abi);
+	cursor_seek(&c, 2 * sizeof(uint64_t));
+	bool size_is_short = cursor_u32(&c) != 0;
+	uint64_t first = cursor_unsigned(&c, sizeof(uint16_t));
+	uint64_t second = cursor_unsigned(&c, sizeof(uint16_t));
+	return size_is_short && first + second > 0 && MAX(first, second) < USUAL_MOST_SAMPLES;
+}
+
 static bool callees_are_in_range(const struct mapped_file *file, const struct bsd_layout *layout)
 {
 	struct cursor c = mapped_file_cursor(file, layout->abi);
@@ -78,6 +90,7 @@ static unsigned merit(const struct mapped_file *file, const struct bsd_layout *l
 
 	// Where nothing else tells the two 64-bit headers apart, GNU gprof's is the likelier.
 	bool is_unpadded = layout->header_size != PADDED_HEADER_SIZE;
+	is_regular = is_regular && (is_unpadded || !padding_may_be_samples(file, layout));
 	return 32U + 16U * abi_equal(layout->abi, hint) + 8U * ends_on_arc + 4U * is_regular +
 	       2U * arcs_fit + is_unpadded;
 }

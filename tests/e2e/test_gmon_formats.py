@@ -37,6 +37,12 @@ def test_padding_after_an_old_64_bit_header_is_not_two_bins(tmp_path, abi):
     assert report(*files).column("self_samples") == {"lex": 9}
 
 
+def test_samples_after_an_old_64_bit_header_are_not_padding(tmp_path):
+    count = (SKETCH.high - SKETCH.low) // 4 + 2
+    profile = gmon.bsd(SKETCH.low, SKETCH.high, {1: 9}, style="old", count=count)
+    assert report(*save(tmp_path, prog=SKETCH.program(), gmon_out=profile))["samples"] == 9
+
+
 def test_sums_are_64_bit(tmp_path):
     sketch = Sketch({"hot": 60000}, {("main", "hot"): 4_000_000_000})
     program, profile = sketch.write(tmp_path)

@@ -45,7 +45,7 @@ def calls(text):
 
 def entries(text):
     """The names on the call graph's primary lines."""
-    return set(re.findall(r"^\[\d+\].{38} (.+) \[\d+\]$", text, re.M))
+    return set(re.findall(r"^\[\d+\].{38} +(\S.*) \[\d+\]$", text, re.M))
 
 
 def write_program(folder, symbols, bins, arcs=(), high=LOW + 256, **shape):
@@ -170,12 +170,10 @@ def test_corrected_shares_add_up_and_granularity_is_rounded(folder):
 
 
 def test_corrected_uses_the_bin_edges_of_glibc(folder):
-    # glibc's scale for this range is 32769 in 65536, so bin 8192 starts at byte 32768 exactly.
-    symbols = [function("cold", 0, 32768), function("hot", 32768, 32768)]
-    write_program(folder, symbols, {8192: 100}, high=LOW + 65536 + 4 * 4096, count=20481)
-    kept, corrected = both()
-    assert seconds(kept) == {"cold": 0.5, "hot": 0.5}
-    assert seconds(corrected) == {"hot": 1.0}
+    # In so large a program glibc's bins are exactly 4 bytes, and gprof's have drifted by one.
+    symbols = [function("cold", 0, 0x31F60), function("hot", 0x31F60, 64)]
+    write_program(folder, symbols, {0x31F60 // 4: 100}, high=LOW + 204780, count=51196)
+    assert list(map(seconds, both())) == [{"cold": 1.0}, {"hot": 1.0}]
 
 
 def test_corrected_weighs_each_file_by_its_own_rate(folder):
@@ -354,6 +352,10 @@ def test_every_error_has_status_1_as_in_gprof(folder, words):
     )
     run("gprof", *words.split(), status=1)
     assert ERRORS[words] in refusal("gprof", *words.split())
+
+
+def test_a_tagged_file_is_not_read_as_bsd():
+    assert "not in the format that -O names" in refusal("gprof", "-Obsd", "prog")
 
 
 def test_a_stripped_program_is_refused(folder):

@@ -188,7 +188,8 @@ def random_options(rng, names, formats=("auto", "magic"), files=("none.c",)):
         **dict.fromkeys("pP", lambda: rng.choice([None, symspec(), symspec()])),
         **dict.fromkeys("qQ", lambda: rng.choice([None, symspec(), symspec(), arc()])),
         "k": lambda: rng.choice([arc()] * 5 + [symspec()]),
-        "O": lambda: rng.choice([*formats * 6, "magic", "bsd", "4.4bsd", "prof", "x"]),
+        # Told that a tagged file is "bsd", GNU gprof fills gigabytes before it gives up.
+        "O": lambda: rng.choice([*formats * 6, "magic", "4.4bsd", "prof", "x"]),
         "S": lambda: "prog.nm",
         "w": lambda: rng.choice(["0", "1", "20", "79", "81", "200", "-5", "wide"]),
     }
