@@ -1,238 +1,201 @@
 #include "object/debug_info.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <gelf.h>
-
-#include "base/text.h"
-
-// A stretch of code, and the DIE that describes it.
-struct span {
-	uint64_t start, end;
-	Dwarf_Die die;
-	uint32_t unit;
-};
-
-typedef VECTOR(struct span) span_list;
-
-struct unit {
-	bool is_indexed;
-	span_list functions;
-};
-
-struct debug_info {
-	Dwarf *dwarf;
-	span_list unit_spans; // `dwarf_addrdie` needs .debug_aranges, which clang leaves out.
-	VECTOR(struct unit) units;
-};
-
-void debug_info_destroy(struct debug_info *info)
-{
-	if (!info)
-		return;
-	for (size_t i = 0; i < info->units.count; i++)
-		vector_deinit(&info->units.items[i].functions);
-	vector_deinit(&info->units);
-	vector_deinit(&info->unit_spans);
-	dwarf_end(info->dwarf);
-	free(info);
-}
+#include "base/path.h"
+#include "object/debug_code.h"
+#include "object/debug_functions.h"
+#include "object/debug_origin.h"
+#include "object/die_walk.h"
 
 bool debug_info_present(const struct object *object)
 {
-	size_t names;
-	if (!object->elf || elf_getshdrstrndx(object->elf, &names) != 0)
-		return false;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(object->elf, names, header.sh_name)
-					   : NULL;
-		if (name && text_ends_with(name, "debug_info"))
-			return true;
-	}
-	return false;
-}
-
-static struct error *add_spans(const struct object *object, span_list *list, Dwarf_Die *die,
-			       uint32_t unit)
-{
-	Dwarf_Addr base;
-	struct span span = { .die = *die, .unit = unit };
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &span.start, &span.end)) > 0;) {
-		// The linker points the ranges of code that it dropped at address 0 or 1.
-		if (span.start < span.end && object_section_at(object, span.start))
-			TRY(VECTOR_PUSH(list, span));
-	}
-	return NULL;
-}
-
-static int compare_spans(const void *a, const void *b)
-{
-	const struct span *first = a;
-	const struct span *second = b;
-	int order = COMPARE(first->start, second->start);
-	// Among units that claim one inline function, the linker kept the copy of the first.
-	return order ? order : COMPARE(second->unit, first->unit);
-}
-
-static void sort_spans(span_list *list)
-{
-	if (list->count)
-		qsort(list->items, list->count, sizeof(*list->items), compare_spans);
-}
-
-static struct span *find_span(const span_list *list, uint64_t address)
-{
-	uint32_t low = 0;
-	for (uint32_t high = list->count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (list->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < list->items[low - 1].end ? &list->items[low - 1] : NULL;
-}
-
-static struct error *open_debug_info(struct object *object)
-{
-	struct debug_info *info = calloc(1, sizeof(*info));
-	if (!info)
-		return error_no_memory();
-	object->debug_info = info;
-	info->dwarf = object->elf ? dwarf_begin_elf(object->elf, DWARF_C_READ, NULL) : NULL;
-
-	Dwarf_Die die;
-	for (Dwarf_CU *unit = NULL; info->dwarf && dwarf_get_units(info->dwarf, unit, &unit, NULL,
-								   NULL, &die, NULL) == 0;) {
-		TRY(add_spans(object, &info->unit_spans, &die, info->units.count));
-		TRY(VECTOR_PUSH(&info->units, (struct unit){ 0 }));
-	}
-	sort_spans(&info->unit_spans);
-	return NULL;
-}
-
-static struct error *find_unit(struct object *object, uint64_t address, struct span **out)
-{
-	if (!object->debug_info)
-		TRY(open_debug_info(object));
-	*out = find_span(&object->debug_info->unit_spans, address);
-	return NULL;
-}
-
-static enum language language_of(Dwarf_Die *unit)
-{
-	switch (dwarf_srclang(unit)) {
-	case DW_LANG_Fortran77:
-	case DW_LANG_Fortran90:
-	case DW_LANG_Fortran95:
-	case DW_LANG_Fortran03:
-	case DW_LANG_Fortran08:
-		return LANGUAGE_FORTRAN;
-	case DW_LANG_Ada83:
-	case DW_LANG_Ada95:
-		return LANGUAGE_ADA;
-	default:
-		return LANGUAGE_OTHER;
-	}
+	return object_debug_section(object_dwarf_holder(object), "debug_info") != NULL;
 }
 
 struct error *debug_info_unit(struct object *object, uint64_t address, struct compile_unit *out)
 {
-	struct span *unit;
-	TRY(find_unit(object, address, &unit));
+	struct debug_unit *unit;
 	*out = (struct compile_unit){ 0 };
-	if (unit)
-		*out = (struct compile_unit){ dwarf_diename(&unit->die), language_of(&unit->die) };
+	TRY(debug_units_find(object, address, &unit, NULL));
+	if (!unit)
+		return NULL;
+	TRY(debug_units_open_root(object->debug_info, unit));
+	*out = (struct compile_unit){ dwarf_diename(&unit->root), debug_functions_language(unit) };
 	return NULL;
 }
 
-static struct source_line place_in(Dwarf_Die *unit, const char *file, int line)
+static struct error *line_in(struct debug_info *info, struct debug_unit *unit, uint64_t address,
+			     struct source_line *out)
 {
-	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	struct source_line place = { file, file, (uint32_t)line, NULL };
-	if (file && folder && text_starts_with(file, folder) && file[strlen(folder)] == '/')
-		place.relative += strlen(folder) + 1;
-	return place;
+	TRY(debug_units_open_lines(info, unit));
+	uint32_t count = line_table_count_to(&unit->lines, address);
+	const struct line_row *row = count ? &unit->lines.rows.items[count - 1] : NULL;
+	*out = row ? debug_source_line(row->file, row->line) : (struct source_line){ 0 };
+	return NULL;
 }
 
 struct error *debug_info_line(struct object *object, uint64_t address, struct source_line *out)
 {
-	struct span *unit;
-	TRY(find_unit(object, address, &unit));
+	struct debug_unit *unit;
 	*out = (struct source_line){ 0 };
-	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
-	int line;
-	if (row && dwarf_lineno(row, &line) == 0 && line > 0)
-		*out = place_in(&unit->die, dwarf_linesrc(row, NULL, NULL), line);
-	return NULL;
+	TRY(debug_units_find(object, address, &unit, NULL));
+	return unit ? line_in(object->debug_info, unit, address, out) : NULL;
 }
 
-static bool may_hold_functions(int tag)
+static struct error *add_rows(struct line_table *table, uint64_t start, uint64_t end,
+			      line_row_list *out)
 {
-	return tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-	       tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
-	       tag == DW_TAG_class_type;
-}
-
-// Not `dwarf_getfuncs`, which recurses as deeply as the file says.
-static struct error *index_functions(const struct object *object, Dwarf_Die root, struct unit *unit)
-{
-	SCOPED(vector_deinit) VECTOR(Dwarf_Die) pending = { 0 };
-	unit->is_indexed = true;
-	TRY(VECTOR_PUSH(&pending, root));
-	// A damaged sibling link could make the same DIEs come up without end.
-	for (size_t budget = object->file.size * 16; pending.count;) {
-		Dwarf_Die die = pending.items[--pending.count];
-		for (int more = dwarf_child(&die, &die); more == 0 && budget;
-		     more = dwarf_siblingof(&die, &die), budget--) {
-			int tag = dwarf_tag(&die);
-			if (tag == DW_TAG_subprogram)
-				TRY(add_spans(object, &unit->functions, &die, 0));
-			if (may_hold_functions(tag) && dwarf_haschildren(&die) > 0)
-				TRY(VECTOR_PUSH(&pending, die));
-		}
-	}
-	sort_spans(&unit->functions);
-	return NULL;
-}
-
-// Not `dwarf_decl_file`, which before elfutils 0.189 refuses DWARF 5's file number 0.
-static const char *declaring_file(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word index;
-	Dwarf_Half version;
-	Dwarf_Die unit;
-	Dwarf_Files *files;
-	size_t count;
-	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
-	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, &count) != 0 || (index == 0 && version < 5))
+	const struct line_row *rows = table->rows.items;
+	uint32_t first = line_table_count_to(table, start);
+	if (first && !rows[first - 1].end_sequence)
+		first--;
+	while (first && first < table->rows.count && rows[first - 1].address == start &&
+	       !rows[first - 1].end_sequence)
+		first--;
+	uint32_t count = line_table_count_to(table, end - 1) - first;
+	if (!count)
 		return NULL;
-	return dwarf_filesrc(files, index, NULL, NULL);
+	TRY(VECTOR_RESERVE(out, count));
+	struct line_row *added =
+		memcpy(out->items + out->count, rows + first, count * sizeof(*rows));
+	added->address = MAX(added->address, start);
+	out->count += count;
+	return NULL;
+}
+
+struct error *debug_info_rows(struct object *object, uint64_t start, uint64_t end,
+			      line_row_list *out)
+{
+	out->count = 0;
+	for (uint64_t until; start < end; start = until) {
+		struct debug_unit *unit;
+		TRY(debug_units_find(object, start, &unit, &until));
+		if (out->count && !VECTOR_LAST(out).end_sequence)
+			TRY(VECTOR_PUSH(
+				out, (struct line_row){ .address = start, .end_sequence = true }));
+		if (!unit)
+			continue;
+		TRY(debug_units_open_lines(object->debug_info, unit));
+		TRY(add_rows(&unit->lines, start, MIN(until, end), out));
+	}
+	return NULL;
 }
 
 struct error *debug_info_declaration(struct object *object, uint64_t address,
 				     struct declaration *out)
 {
-	struct span *owner;
-	TRY(find_unit(object, address, &owner));
+	struct debug_unit *unit;
 	*out = (struct declaration){ 0 };
-	if (!owner)
+	TRY(debug_units_find(object, address, &unit, NULL));
+	if (!unit)
 		return NULL;
-	struct unit *unit = &object->debug_info->units.items[owner->unit];
-	if (!unit->is_indexed)
-		TRY(index_functions(object, owner->die, unit));
-
-	struct span *function = find_span(&unit->functions, address);
-	int line;
-	if (function)
-		out->name = dwarf_diename(&function->die);
-	if (function && dwarf_decl_line(&function->die, &line) == 0 && line > 0)
-		out->place = place_in(&owner->die, declaring_file(&function->die), line);
+	uint32_t node = NONE;
+	for (enum unit_depth depth = DEPTH_OUTERMOST; node == NONE && depth <= DEPTH_ALL; depth++) {
+		TRY(debug_code_index(object->debug_info, unit, depth));
+		node = range_map_find(&unit->node_map, address, NULL);
+	}
+	if (node != NONE) {
+		while (unit->nodes.items[node].parent != NONE)
+			node = unit->nodes.items[node].parent;
+		struct debug_origin origin;
+		const struct debug_source *file;
+		debug_origin_read(die_walk_die_at(&unit->root, unit->nodes.items[node].die),
+				  &origin);
+		TRY(debug_units_file(object->debug_info, &origin.file, &file));
+		*out = (struct declaration){ origin.name, debug_source_line(file, origin.line) };
+	}
 	// Assembly and compiler-made functions have no declaration, but may have lines.
-	return out->place.file ? NULL : debug_info_line(object, address, &out->place);
+	return out->place.file ? NULL : line_in(object->debug_info, unit, address, &out->place);
+}
+
+struct error *debug_info_frames(struct object *object, uint64_t address, debug_frame_list *out)
+{
+	struct debug_unit *unit;
+	out->count = 0;
+	TRY(debug_units_find(object, address, &unit, NULL));
+	if (!unit)
+		return NULL;
+	struct debug_info *info = object->debug_info;
+	struct source_line at;
+	TRY(line_in(info, unit, address, &at));
+	TRY(debug_code_index(info, unit, DEPTH_ALL));
+
+	uint32_t number = range_map_find(&unit->node_map, address, NULL);
+	if (number == NONE && at.file)
+		return VECTOR_PUSH(out, (struct debug_frame){ NULL, at });
+	while (number != NONE) {
+		struct code_node *node = &unit->nodes.items[number];
+		TRY(debug_functions_describe(info, unit, node));
+		// An inlined function whose name is lost counts as part of the line that called it.
+		if (node->function || node->parent == NONE)
+			TRY(VECTOR_PUSH(out, (struct debug_frame){ node->function, at }));
+		at = debug_source_line(node->call_file, node->call_line);
+		number = node->parent;
+	}
+	return NULL;
+}
+
+struct error *debug_info_innermost(struct object *object, uint64_t address,
+				   const struct debug_function **out, uint64_t *until)
+{
+	struct debug_unit *unit;
+	*out = NULL;
+	TRY(debug_units_find(object, address, &unit, until));
+	if (!unit)
+		return NULL;
+	TRY(debug_code_index(object->debug_info, unit, DEPTH_ALL));
+	uint64_t node_end;
+	uint32_t number = range_map_find(&unit->node_map, address, &node_end);
+	*until = MIN(*until, node_end);
+	for (; number != NONE && !*out; number = unit->nodes.items[number].parent) {
+		TRY(debug_functions_describe(object->debug_info, unit, &unit->nodes.items[number]));
+		*out = unit->nodes.items[number].function;
+	}
+	return NULL;
+}
+
+bool debug_info_may_inline(struct object *object, uint64_t address)
+{
+	struct debug_unit *unit;
+	// Without memory to tell, say yes: the next question will report the lack.
+	if (error_discard(debug_units_find(object, address, &unit, NULL)))
+		return true;
+	return unit && debug_code_may_inline(object->debug_info, unit);
+}
+
+static struct error *warn_of_splits(struct debug_info *info, struct warnings *warnings)
+{
+	const char *path = info->object->path;
+	uint32_t count = info->missing_splits;
+	info->missing_splits = 0;
+	const char *package;
+	TRY(arena_format(&info->arena, &package, "%s.dwp", path));
+	if (path_is_file(package))
+		return warnings_add(
+			warnings,
+			"%s: .dwp packages are not read, so inlined functions are not shown; "
+			"keep the .dwo files, such as %s, or build without -gsplit-dwarf",
+			package, info->first_missing_split);
+	return warnings_add(
+		warnings,
+		"%s: %s%s is missing, unreadable or from another build, so inlined "
+		"functions there are not shown; put the .dwo files back where they were "
+		"built, or next to the program",
+		path, info->first_missing_split, count > 1 ? ", like other .dwo files," : "");
+}
+
+struct error *debug_info_warn(struct object *object, struct warnings *warnings)
+{
+	struct debug_info *info = object->debug_info;
+	if (!info)
+		return NULL;
+	if (info->missing_splits)
+		TRY(warn_of_splits(info, warnings));
+	if (info->warned_of_damage || (!info->is_damaged && !info->image.fault))
+		return NULL;
+	info->warned_of_damage = true;
+	return warnings_add(warnings,
+			    "%s: its debug information cannot be read (%s), so lines and inlined "
+			    "functions may be missing; copy or build the file again",
+			    object_dwarf_holder(object)->path,
+			    info->image.fault ? info->image.fault : "part of it is damaged");
 }

@@ -39,8 +39,10 @@ struct declaration {
 struct debug_function {
 	uint32_t id;		  // Counts from 0 within the object, to index a caller's own array.
 	const char *linkage_name; // Mangled. NULL where there is none, as in C.
-	const char *name;	  // As the programmer would write it: demangled, or with its scope.
-	const char *plain_name;	  // Without scope or parameters.
+	bool linkage_name_is_inferred; // DWARF has none: it is the symbol of a copy that is not
+				       // inlined.
+	const char *name;	// As the programmer would write it: demangled, or with its scope.
+	const char *plain_name; // Without scope or parameters.
 	struct source_line declared;
 };
 

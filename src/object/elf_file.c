@@ -78,6 +78,20 @@ static struct error *add_code(struct object *object, const GElf_Shdr *header, co
 	return section.size ? VECTOR_PUSH(&object->code, section) : NULL;
 }
 
+static struct error *add_debug_section(struct object *object, const GElf_Shdr *header,
+				       const char *name)
+{
+	struct cursor c = mapped_file_cursor(&object->file, object->abi);
+	cursor_seek(&c, header->sh_offset);
+	struct debug_section section = {
+		.name = name,
+		.bytes = cursor_bytes(&c, header->sh_size),
+		.size = (size_t)header->sh_size,
+		.storage = header->sh_flags & SHF_COMPRESSED ? STORAGE_COMPRESSED : STORAGE_PLAIN,
+	};
+	return c.failed ? NULL : object_add_debug_section(object, section);
+}
+
 static int compare_sections(const void *a, const void *b)
 {
 	return COMPARE(((const struct section *)a)->address, ((const struct section *)b)->address);
@@ -119,6 +133,8 @@ static struct error *read_sections(struct object *object, const GElf_Ehdr *file_
 			source->descriptors = section;
 		else if (strcmp(name, ".note.ABI-tag") == 0)
 			object->traits |= TRAIT_HOSTED;
+		else if (header.sh_type != SHT_NOBITS)
+			TRY(add_debug_section(object, &header, name));
 	}
 	if (!source->table) {
 		object->traits |= TRAIT_STRIPPED;

@@ -2,9 +2,11 @@
 
 #include <libelf.h>
 
+#include "base/text.h"
 #include "object/debug_info.h"
 #include "object/elf_file.h"
 #include "object/listing.h"
+#include "object/symbol_index.h"
 
 bool object_probe(const struct mapped_file *file)
 {
@@ -51,13 +53,13 @@ struct error *object_open(struct mapped_file *file, struct warnings *warnings, s
 	return NULL;
 }
 
-void object_destroy(struct object *object)
+static void destroy_alone(struct object *object)
 {
 	if (!object)
 		return;
-	debug_info_destroy(object->debug_info);
-	object_destroy(object->debug_file);
-	object_destroy(object->shared_debug_file);
+	symbol_index_reset(object);
+	vector_deinit(&object->debug_sections);
+
 	elf_end(object->elf);
 	mapped_file_deinit(&object->file);
 	vector_deinit(&object->symbols);
@@ -67,9 +69,20 @@ void object_destroy(struct object *object)
 	free(object);
 }
 
+void object_destroy(struct object *object)
+{
+	if (!object)
+		return;
+	debug_info_destroy(object->debug_info);
+	destroy_alone(object->debug_file);
+	destroy_alone(object->shared_debug_file);
+	destroy_alone(object);
+}
+
 struct error *object_replace_symbols(struct object *object, const struct mapped_file *file,
 				     struct warnings *warnings)
 {
+	symbol_index_reset(object);
 	object->symbols.count = 0;
 	object->traits &= ~(unsigned)TRAIT_STRIPPED;
 	return listing_read(object, file, warnings);
@@ -100,4 +113,44 @@ bool object_address_of_offset(const struct object *object, uint64_t file_offset,
 		}
 	}
 	return false;
+}
+
+bool object_kept_code(const struct object *object, uint64_t start, uint64_t end)
+{
+	if (start >= end || !object_section_at(object, start))
+		return false;
+	if (start > 1)
+		return true;
+	// The linker moves what it drops to address 0 or 1, where a microcontroller may have code.
+	bool starts_function = false;
+	bool ends_function = false;
+	for (size_t i = 0; i < object->symbols.count; i++) {
+		const struct symbol *symbol = &object->symbols.items[i];
+		if (!symbol->in_code || symbol->type != SYMBOL_FUNCTION)
+			continue;
+		starts_function |= symbol->address == start;
+		ends_function |= symbol->size && symbol->address + symbol->size == end;
+	}
+	return starts_function && ends_function;
+}
+
+struct error *object_add_debug_section(struct object *object, struct debug_section section)
+{
+	if (text_starts_with(section.name, ".zdebug_")) {
+		section.storage = STORAGE_GNU_COMPRESSED;
+		section.name++;
+	} else if (!text_starts_with(section.name, ".debug_") &&
+		   !text_starts_with(section.name, ".gnu_debug")) {
+		return NULL;
+	}
+	section.name++;
+	return section.size ? VECTOR_PUSH(&object->debug_sections, section) : NULL;
+}
+
+const struct debug_section *object_debug_section(const struct object *object, const char *name)
+{
+	for (size_t i = 0; i < object->debug_sections.count; i++)
+		if (strcmp(object->debug_sections.items[i].name, name) == 0)
+			return &object->debug_sections.items[i];
+	return NULL;
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/hash_index.h"
 #include "base/mapped_file.h"
 #include "base/warnings.h"
 
@@ -34,6 +35,16 @@ struct segment {
 struct section {
 	uint64_t address, size;
 	const uint8_t *bytes; // NULL where the file holds none, as a separate debug file does not.
+};
+
+enum section_storage { STORAGE_PLAIN, STORAGE_COMPRESSED, STORAGE_GNU_COMPRESSED };
+
+/** A section of DWARF, or a link to the file that has it. */
+struct debug_section {
+	const char *name; // Without the "." or ".z" before it.
+	const uint8_t *bytes;
+	size_t size;
+	enum section_storage storage;
 };
 
 /** What the names of the symbols, defined or imported, show about the program. */
@@ -69,6 +80,7 @@ struct object {
 	const char *names_end;	       // The end of the string table that holds their names.
 	VECTOR(struct section) code;   // In address order. Empty for a listing.
 	VECTOR(struct segment) segments;
+	VECTOR(struct debug_section) debug_sections;
 	uint64_t text_end; // Of the section called .text.
 	uint64_t code_segment_end;
 	uint64_t etext; // Where the linker says that code ends, or 0.
@@ -78,7 +90,9 @@ struct object {
 	struct Elf *elf;		  // NULL for any other format.
 	struct object *debug_file;	  // Has the DWARF, if that is not here. Owned.
 	struct object *shared_debug_file; // Has what dwz moved out of the DWARF. Owned.
-	struct debug_info *debug_info;	  // Opened by the first question that needs it.
+	struct hash_index symbol_index;	  // See symbol_index.h.
+	uint32_t indexed_symbols;
+	struct debug_info *debug_info; // Opened by the first question that needs it.
 };
 
 /** Whether @p file is an executable or a listing. */
@@ -104,6 +118,21 @@ static inline bool object_has(const struct object *object, enum object_trait tra
 
 /** The section of code that holds @p address, or NULL. */
 const struct section *object_section_at(const struct object *object, uint64_t address);
+
+/** Whether DWARF's range is of code that is here, and not of code that the linker dropped. */
+bool object_kept_code(const struct object *object, uint64_t start, uint64_t end);
+
+/** Note a section of the file, if its name shows that it is for debugging. */
+struct error *object_add_debug_section(struct object *object, struct debug_section section);
+
+/** The section of this name, such as "debug_info", or NULL. */
+const struct debug_section *object_debug_section(const struct object *object, const char *name);
+
+/** The object itself, or its separate debug file. */
+static inline const struct object *object_dwarf_holder(const struct object *object)
+{
+	return object->debug_file ? object->debug_file : object;
+}
 
 /** The link-time address of the byte at @p file_offset. False if that byte is not loaded. */
 bool object_address_of_offset(const struct object *object, uint64_t file_offset, uint64_t *address);

@@ -1,0 +1,111 @@
+#include "object/debug_scopes.h"
+
+#include <dwarf.h>
+
+#include "base/text.h"
+#include "object/debug_code.h"
+#include "object/die_walk.h"
+
+enum { DEEPEST_SCOPE = 32 };
+
+static bool is_scope(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+	       debug_code_is_type(tag);
+}
+
+// A DIE has no link to its parent, so only a walk can tell.
+static struct error *index_scopes(struct debug_unit *unit)
+{
+	unit->has_scopes = true;
+	SCOPED(die_walk_deinit) struct die_walk walk = { 0 };
+	TRY(die_walk_init(&walk, &unit->root));
+	for (uint32_t open = NONE; walk.tag;) {
+		uint32_t parent = die_walk_note(&walk);
+		for (; open != parent && open != NONE; open = unit->scopes.items[open].parent)
+			unit->scopes.items[open].end = walk.die.addr;
+		if (is_scope(walk.tag) && dwarf_haschildren(&walk.die) > 0) {
+			open = unit->scopes.count;
+			TRY(VECTOR_PUSH(&unit->scopes,
+					(struct scope_node){ walk.die.addr, NULL, parent }));
+			TRY(die_walk_enter(&walk, open));
+		} else if (walk.tag == DW_TAG_lexical_block) {
+			TRY(die_walk_enter(&walk, parent));
+		} else {
+			die_walk_skip(&walk);
+		}
+	}
+	return NULL;
+}
+
+static uint32_t scope_around(const struct debug_unit *unit, const char *die)
+{
+	const struct scope_node *scopes = unit->scopes.items;
+	uint32_t low = 0;
+	for (uint32_t high = unit->scopes.count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if ((const char *)scopes[middle].die < die)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	uint32_t scope = low - 1;
+	while (scope != NONE && scopes[scope].end && (const char *)scopes[scope].end <= die)
+		scope = scopes[scope].parent;
+	return scope;
+}
+
+// Replace @p die with the scope around it, or with all zero.
+static struct error *step_out(struct debug_info *info, Dwarf_Die *die, int *language)
+{
+	struct debug_unit *unit;
+	TRY(debug_units_of(info, die->cu, &unit));
+	uint32_t scope = NONE;
+	if (unit && !debug_code_is_c(unit)) {
+		if (!unit->has_scopes)
+			TRY(index_scopes(unit));
+		scope = scope_around(unit, die->addr);
+		*language = dwarf_srclang(&unit->root);
+	}
+	*die = scope == NONE ? (Dwarf_Die){ 0 }
+			     : die_walk_die_at(die, unit->scopes.items[scope].die);
+	return NULL;
+}
+
+static const char *name_of_unnamed(int tag, const char *member)
+{
+	if (tag == DW_TAG_namespace)
+		return "(anonymous namespace)";
+	return text_starts_with(member, "operator()") ? "{lambda}" : "{unnamed type}";
+}
+
+struct error *debug_scopes_qualify(struct debug_info *info, const struct debug_origin *origin,
+				   const char **out)
+{
+	const char *names[DEEPEST_SCOPE] = { origin->name };
+	size_t count = 1;
+	size_t length = strlen(origin->name);
+	int language = 0;
+	for (Dwarf_Die die = origin->last; count < DEEPEST_SCOPE; count++) {
+		TRY(step_out(info, &die, &language));
+		if (!die.addr)
+			break;
+		struct debug_origin scope;
+		debug_origin_read(die, &scope);
+		names[count] = scope.name ? scope.name
+					  : name_of_unnamed(dwarf_tag(&die), names[count - 1]);
+		length += strlen("::") + strlen(names[count]);
+		die = scope.last;
+	}
+	*out = origin->name;
+	// GNAT has put the scope in the name already.
+	if (count == 1 || language == DW_LANG_Ada83 || language == DW_LANG_Ada95)
+		return NULL;
+
+	char *end;
+	TRY(arena_text(&info->arena, length, &end));
+	*out = end;
+	while (count--)
+		end = stpcpy(stpcpy(end, names[count]), count ? "::" : "");
+	return NULL;
+}
