@@ -2,8 +2,9 @@
 
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
-#include <stdio.h>
 
+#include "base/text.h"
+#include "object/elf_plt.h"
 #include "object/elf_symbols.h"
 
 bool elf_file_probe(const struct mapped_file *file)
@@ -16,17 +17,25 @@ const char *elf_file_machine_name(uint16_t machine)
 	return dwelf_elf_e_machine_string(machine);
 }
 
-static struct error *read_header(struct object *object, GElf_Ehdr *header)
+static struct error *refuse_type(const struct object *object, const GElf_Ehdr *header)
+{
+	if (text_ends_with(object->path, ".dwp"))
+		return mapped_file_error(&object->file, EI_NIDENT,
+					 "this is a .dwp package, which arcprof does not read; "
+					 "keep the .dwo files, and name only the executable");
+	return mapped_file_error(&object->file, EI_NIDENT,
+				 "this is %s, not a linked program; name the executable",
+				 header->e_type == ET_CORE ? "a core dump" : "an object file");
+}
+
+static struct error *read_header(struct object *object, bool must_be_program, GElf_Ehdr *header)
 {
 	elf_version(EV_CURRENT);
 	object->elf = elf_memory((char *)object->file.data, object->file.size);
 	if (!object->elf || !gelf_getehdr(object->elf, header))
-		return elf_damaged(object, 0, "the ELF header");
-	if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-		return mapped_file_error(&object->file, EI_NIDENT,
-					 "this is %s, not a linked program; name the executable",
-					 header->e_type == ET_CORE ? "a core dump"
-								   : "an object file");
+		return object_damaged(object, 0, "the ELF header");
+	if (must_be_program && header->e_type != ET_EXEC && header->e_type != ET_DYN)
+		return refuse_type(object, header);
 
 	object->abi.word_size = header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	object->abi.big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
@@ -41,6 +50,22 @@ static struct error *read_header(struct object *object, GElf_Ehdr *header)
 	return NULL;
 }
 
+static struct error *add_segment(struct object *object, const GElf_Phdr *header)
+{
+	struct segment segment = { header->p_offset, header->p_vaddr, header->p_filesz,
+				   (header->p_flags & PF_X) != 0 };
+	// objcopy keeps no offsets in a debug file. Linkers put each segment at the first one that
+	// its alignment allows, so they can be worked out again.
+	if (object->code.count && !object->code.items[0].bytes) {
+		const struct segment *last =
+			object->segments.count ? &VECTOR_LAST(&object->segments) : NULL;
+		uint64_t end = last ? last->offset + last->size : 0;
+		segment.offset = end + (segment.address - end) % MAX(header->p_align, 1);
+		segment.size = header->p_memsz;
+	}
+	return VECTOR_PUSH(&object->segments, segment);
+}
+
 static struct error *read_segments(struct object *object)
 {
 	size_t count = 0;
@@ -53,10 +78,7 @@ static struct error *read_segments(struct object *object)
 		    !object->code_segment_end)
 			object->code_segment_end = segment.p_vaddr + segment.p_memsz;
 		if (segment.p_type == PT_LOAD)
-			TRY(VECTOR_PUSH(&object->segments,
-					(struct segment){ segment.p_offset, segment.p_vaddr,
-							  segment.p_filesz,
-							  (segment.p_flags & PF_X) != 0 }));
+			TRY(add_segment(object, &segment));
 	}
 	return NULL;
 }
@@ -65,13 +87,13 @@ static struct error *add_code(struct object *object, const GElf_Shdr *header, co
 {
 	struct section section = { .address = header->sh_addr, .size = header->sh_size };
 	if (section.size > UINT64_MAX - section.address)
-		return elf_damaged(object, header->sh_offset, "a section of code");
+		return object_damaged(object, header->sh_offset, "a section of code");
 	if (header->sh_type != SHT_NOBITS) {
 		struct cursor c = mapped_file_cursor(&object->file, object->abi);
 		cursor_seek(&c, header->sh_offset);
 		section.bytes = cursor_bytes(&c, section.size);
 		if (c.failed)
-			return elf_damaged(object, header->sh_offset, "a section of code");
+			return object_damaged(object, header->sh_offset, "a section of code");
 	}
 	if (strcmp(name, ".text") == 0)
 		object->text_end = section.address + section.size;
@@ -105,7 +127,7 @@ static struct error *read_sections(struct object *object, const GElf_Ehdr *file_
 	if (elf_getshdrnum(object->elf, &source->section_count) != 0 ||
 	    (file_header->e_shoff &&
 	     (!source->section_count || elf_getshdrstrndx(object->elf, &names) != 0)))
-		return elf_damaged(object, file_header->e_shoff, "the table of sections");
+		return object_damaged(object, file_header->e_shoff, "the table of sections");
 	bool *is_code;
 	TRY(ARENA_NEW(&object->arena, is_code, source->section_count));
 	source->is_code = is_code;
@@ -118,7 +140,8 @@ static struct error *read_sections(struct object *object, const GElf_Ehdr *file_
 					   ? elf_strptr(object->elf, names, header.sh_name)
 					   : NULL;
 		if (!name)
-			return elf_damaged(object, file_header->e_shoff, "the table of sections");
+			return object_damaged(object, file_header->e_shoff,
+					      "the table of sections");
 
 		is_code[i] = (header.sh_flags & SHF_EXECINSTR) && (header.sh_flags & SHF_ALLOC);
 		if (is_code[i])
@@ -150,23 +173,20 @@ static struct error *read_build_id(struct object *object)
 {
 	const void *bytes;
 	ssize_t length = dwelf_elf_gnu_build_id(object->elf, &bytes);
-	if (length <= 0)
-		return NULL;
-	char *text;
-	TRY(ARENA_NEW(&object->arena, text, 2 * (size_t)length + 1));
-	for (ssize_t i = 0; i < length; i++)
-		snprintf(text + 2 * i, sizeof("ff"), "%02x", ((const uint8_t *)bytes)[i]);
-	object->build_id = text;
-	return NULL;
+	return length > 0 ? object_spell_build_id(&object->arena, bytes, (size_t)length,
+						  &object->build_id)
+			  : NULL;
 }
 
-struct error *elf_file_read(struct object *object)
+struct error *elf_file_read(struct object *object, bool must_be_program)
 {
 	GElf_Ehdr header = { 0 };
 	struct elf_symbol_source source = { 0 };
-	TRY(read_header(object, &header));
-	TRY(read_segments(object));
+	TRY(read_header(object, must_be_program, &header));
 	TRY(read_sections(object, &header, &source));
+	TRY(read_segments(object));
 	TRY(read_build_id(object));
-	return source.table ? elf_symbols_read(object, &source) : NULL;
+	if (source.table)
+		TRY(elf_symbols_read(object, &source));
+	return elf_plt_read(object);
 }

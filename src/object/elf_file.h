@@ -7,7 +7,7 @@
 bool elf_file_probe(const struct mapped_file *file);
 
 /** Fill @p object from its own file. */
-struct error *elf_file_read(struct object *object);
+struct error *elf_file_read(struct object *object, bool must_be_program);
 
 /** The usual name of an EM_ value, or NULL. */
 const char *elf_file_machine_name(uint16_t machine);

@@ -15,12 +15,6 @@ struct symbol_reader {
 	uint32_t unit, unit_count;
 };
 
-struct error *elf_damaged(const struct object *object, uint64_t offset, const char *part)
-{
-	return mapped_file_error(&object->file, (size_t)offset,
-				 "%s is cut short or damaged; copy or build the file again", part);
-}
-
 static enum symbol_type type_of(const GElf_Sym *raw)
 {
 	switch (GELF_ST_TYPE(raw->st_info)) {
@@ -99,7 +93,8 @@ static struct error *open_names(struct symbol_reader *r, const GElf_Shdr *table)
 {
 	Elf_Data *data = elf_getdata(elf_getscn(r->object->elf, table->sh_link), NULL);
 	if (!data || !data->d_buf || !data->d_size || ((const char *)data->d_buf)[data->d_size - 1])
-		return elf_damaged(r->object, table->sh_offset, "the symbol table's list of names");
+		return object_damaged(r->object, table->sh_offset,
+				      "the symbol table's list of names");
 	r->names = data->d_buf;
 	r->names_size = data->d_size;
 	r->object->names_end = r->names + r->names_size;
@@ -124,7 +119,7 @@ struct error *elf_symbols_read(struct object *object, const struct elf_symbol_so
 	Elf_Data *data =
 		gelf_getshdr(source->table, &header) ? elf_getdata(source->table, NULL) : NULL;
 	if (!data)
-		return elf_damaged(object, header.sh_offset, "the symbol table");
+		return object_damaged(object, header.sh_offset, "the symbol table");
 	TRY(open_names(&r, &header));
 	open_descriptors(&r);
 	Elf_Data *extended = elf_getdata(source->extended_indexes, NULL);
@@ -136,8 +131,8 @@ struct error *elf_symbols_read(struct object *object, const struct elf_symbol_so
 		Elf32_Word section = 0;
 		if (i > INT32_MAX || !gelf_getsymshndx(data, extended, (int)i, &raw, &section) ||
 		    raw.st_name >= r.names_size)
-			return elf_damaged(object, header.sh_offset + i * header.sh_entsize,
-					   "a symbol");
+			return object_damaged(object, header.sh_offset + i * header.sh_entsize,
+					      "a symbol");
 		if (raw.st_shndx != SHN_XINDEX)
 			section = raw.st_shndx < SHN_LORESERVE ? raw.st_shndx : UINT32_MAX;
 		TRY(add_symbol(&r, &raw, section));

@@ -17,8 +17,4 @@ struct elf_symbol_source {
 /** Add the symbols that may stand for code, and note the traits that any symbol shows. */
 struct error *elf_symbols_read(struct object *object, const struct elf_symbol_source *source);
 
-/** An error that says which @p part of the file, at @p offset, is cut or damaged. */
-__attribute__((returns_nonnull)) struct error *elf_damaged(const struct object *object,
-							   uint64_t offset, const char *part);
-
 #endif

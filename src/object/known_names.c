@@ -94,3 +94,8 @@ bool known_names_is_glue(const char *name)
 					     "__do_global_ctors_aux" };
 	return text_is_one_of(name, names, COUNT_OF(names));
 }
+
+bool known_names_is_block_hook(const char *name)
+{
+	return name[0] == '_' && is_named(without_underscores(name), "sanitizer_cov_trace_pc");
+}

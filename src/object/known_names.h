@@ -16,4 +16,7 @@ bool known_names_is_label(const char *name);
 /** Whether the function is the compiler's start-up glue, which takes no measurable time. */
 bool known_names_is_glue(const char *name);
 
+/** Whether it is `__sanitizer_cov_trace_pc`, or its PLT stub. */
+bool known_names_is_block_hook(const char *name);
+
 #endif

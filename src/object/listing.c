@@ -136,7 +136,7 @@ static struct error *check_symbols(struct object *object, const struct mapped_fi
 		has_main |= strcmp(symbol->name, "main") == 0;
 		has_underscored_main |= strcmp(symbol->name, "_main") == 0;
 	}
-	if (has_underscored_main && !has_main && !object->elf)
+	if (has_underscored_main && !has_main && object->format == OBJECT_LISTING)
 		object->traits |= TRAIT_UNDERSCORED;
 	if (has_code)
 		return NULL;

@@ -6,11 +6,12 @@
 #include "object/debug_info.h"
 #include "object/elf_file.h"
 #include "object/listing.h"
+#include "object/pe_file.h"
 #include "object/symbol_index.h"
 
 bool object_probe(const struct mapped_file *file)
 {
-	return elf_file_probe(file) || listing_probe(file);
+	return elf_file_probe(file) || pe_file_probe(file) || listing_probe(file);
 }
 
 struct error *object_refusal(const struct mapped_file *file)
@@ -18,7 +19,7 @@ struct error *object_refusal(const struct mapped_file *file)
 	static const struct {
 		const char *magic, *description;
 	} kinds[] = {
-		{ "MZ", "a Windows (PE) executable" },
+
 		{ "\xcf\xfa\xed\xfe", "a Mach-O executable" },
 		{ "\xce\xfa\xed\xfe", "a Mach-O executable" },
 		{ "\xca\xfe\xba\xbe", "a Mach-O executable" },
@@ -30,25 +31,45 @@ struct error *object_refusal(const struct mapped_file *file)
 				"this is %s, which arcprof does not read; save the "
 				"output of 'nm -n' on it, and name that instead",
 				kinds[i].description);
+	if (mapped_file_starts_with(file, "MZ", 2) && !pe_file_probe(file))
+		return mapped_file_error(file, 0,
+					 "this is a DOS program, or a Windows (PE) one that is cut "
+					 "short; copy or build the file again");
 	if (mapped_file_starts_with(file, "#!", 2))
 		return mapped_file_error(file, 0,
 					 "this is a script; name the executable that it runs");
 	return NULL;
 }
 
-struct error *object_open(struct mapped_file *file, struct warnings *warnings, struct object **out)
+static struct error *take_file(struct object *object, struct mapped_file *file)
 {
-	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
 	if (!object)
 		return error_no_memory();
 	object->file = mapped_file_take(file);
 	TRY(arena_string(&object->arena, object->file.path, &object->path));
 	object->file.path = object->path;
+	return NULL;
+}
 
+struct error *object_open(struct mapped_file *file, struct warnings *warnings, struct object **out)
+{
+	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
+	TRY(take_file(object, file));
 	if (elf_file_probe(&object->file))
-		TRY(elf_file_read(object));
+		TRY(elf_file_read(object, true));
+	else if (pe_file_probe(&object->file))
+		TRY(pe_file_read(object));
 	else
 		TRY(listing_read(object, &object->file, warnings));
+	*out = TAKE(object);
+	return NULL;
+}
+
+struct error *object_open_debug_file(struct mapped_file *file, struct object **out)
+{
+	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
+	TRY(take_file(object, file));
+	TRY(pe_file_probe(&object->file) ? pe_file_read(object) : elf_file_read(object, false));
 	*out = TAKE(object);
 	return NULL;
 }
@@ -65,6 +86,7 @@ static void destroy_alone(struct object *object)
 	vector_deinit(&object->symbols);
 	vector_deinit(&object->code);
 	vector_deinit(&object->segments);
+	vector_deinit(&object->block_hook_slots);
 	arena_deinit(&object->arena);
 	free(object);
 }
@@ -152,5 +174,25 @@ const struct debug_section *object_debug_section(const struct object *object, co
 	for (size_t i = 0; i < object->debug_sections.count; i++)
 		if (strcmp(object->debug_sections.items[i].name, name) == 0)
 			return &object->debug_sections.items[i];
+	return NULL;
+}
+
+struct error *object_damaged(const struct object *object, uint64_t offset, const char *part)
+{
+	return mapped_file_error(&object->file, (size_t)offset,
+				 "%s is cut short or damaged; copy or build the file again", part);
+}
+
+struct error *object_spell_build_id(struct arena *arena, const uint8_t *bytes, size_t length,
+				    const char **out)
+{
+	static const char digits[] = "0123456789abcdef";
+	char *text;
+	TRY(arena_text(arena, 2 * length, &text));
+	for (size_t i = 0; i < length; i++) {
+		text[2 * i] = digits[bytes[i] >> 4];
+		text[2 * i + 1] = digits[bytes[i] & 0xf];
+	}
+	*out = text;
 	return NULL;
 }

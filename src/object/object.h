@@ -83,14 +83,17 @@ struct object {
 	VECTOR(struct debug_section) debug_sections;
 	uint64_t text_end; // Of the section called .text.
 	uint64_t code_segment_end;
-	uint64_t etext; // Where the linker says that code ends, or 0.
+	uint64_t etext;			   // Where the linker says that code ends, or 0.
+	uint64_t got_base;		   // What 32-bit x86 code finds its slots from.
+	VECTOR(uint64_t) block_hook_slots; // Where the dynamic linker puts that hook's address.
 
 	struct arena arena;
 	struct mapped_file file;
 	struct Elf *elf;		  // NULL for any other format.
 	struct object *debug_file;	  // Has the DWARF, if that is not here. Owned.
 	struct object *shared_debug_file; // Has what dwz moved out of the DWARF. Owned.
-	struct hash_index symbol_index;	  // See symbol_index.h.
+	bool has_sought_debug_files;
+	struct hash_index symbol_index; // See symbol_index.h.
 	uint32_t indexed_symbols;
 	struct debug_info *debug_info; // Opened by the first question that needs it.
 };
@@ -101,8 +104,11 @@ bool object_probe(const struct mapped_file *file);
 /** An error that names the kind of @p file if it is a program that cannot be read, or NULL. */
 struct error *object_refusal(const struct mapped_file *file);
 
-/** Read @p file, taking it over. Anything but ELF is read as a listing. */
+/** Read @p file, taking it over. Anything but ELF and PE is read as a listing. */
 struct error *object_open(struct mapped_file *file, struct warnings *warnings, struct object **out);
+
+/** The same for a file that a search turned up: ELF or PE only, and it need not be a program. */
+struct error *object_open_debug_file(struct mapped_file *file, struct object **out);
 
 void object_destroy(struct object *object);
 DEFINE_AUTO(object_destroy, struct object)
@@ -121,6 +127,13 @@ const struct section *object_section_at(const struct object *object, uint64_t ad
 
 /** Whether DWARF's range is of code that is here, and not of code that the linker dropped. */
 bool object_kept_code(const struct object *object, uint64_t start, uint64_t end);
+
+/** An error that says which @p part of the file, at @p offset, is cut or damaged. */
+__attribute__((returns_nonnull)) struct error *object_damaged(const struct object *object,
+							      uint64_t offset, const char *part);
+
+struct error *object_spell_build_id(struct arena *arena, const uint8_t *bytes, size_t length,
+				    const char **out);
 
 /** Note a section of the file, if its name shows that it is for debugging. */
 struct error *object_add_debug_section(struct object *object, struct debug_section section);

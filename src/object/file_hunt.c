@@ -1,0 +1,87 @@
+#include "object/file_hunt.h"
+
+#include "base/path.h"
+
+void file_hunt_deinit(struct file_hunt *hunt)
+{
+	object_destroy(hunt->found);
+	arena_deinit(&hunt->arena);
+}
+
+static struct error *open_candidate(const char *path, struct object **out)
+{
+	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
+	TRY(mapped_file_init(&file, path));
+	return object_open_debug_file(&file, out);
+}
+
+struct error *file_hunt_try(struct file_hunt *hunt, const char *format, ...)
+{
+	if (hunt->found)
+		return NULL;
+	const char *path;
+	va_list arguments;
+	va_start(arguments, format);
+	struct error *err = arena_vformat(&hunt->arena, &path, format, arguments);
+	va_end(arguments);
+	if (err || !path_is_file(path) ||
+	    (hunt->object && path_same_file(path, hunt->object->path)))
+		return err;
+
+	AUTO(object_destroy) struct object *candidate = NULL;
+	struct error *fault = open_candidate(path, &candidate);
+	if (fault) {
+		if (!hunt->first_fault)
+			err = arena_string(&hunt->arena, fault->message, &hunt->first_fault);
+		error_destroy(fault);
+		return err;
+	}
+	enum candidate_verdict verdict = hunt->judge(hunt, candidate);
+	if (verdict == CANDIDATE_WANTED)
+		hunt->found = TAKE(candidate);
+	else if (verdict == CANDIDATE_FOREIGN && !hunt->first_foreign)
+		hunt->first_foreign = path;
+	return NULL;
+}
+
+const char *file_hunt_root(const struct file_hunt *hunt)
+{
+	return hunt->search->sysroot ? hunt->search->sysroot : "";
+}
+
+struct error *file_hunt_try_folders(struct file_hunt *hunt, const char *path)
+{
+	path += strspn(path, "/");
+	for (size_t i = 0; i < hunt->search->folder_count; i++)
+		TRY(file_hunt_try(hunt, "%s/%s", hunt->search->folders[i], path));
+	if (!hunt->search->use_system_files)
+		return NULL;
+	return file_hunt_try(hunt, "%s/usr/lib/debug/%s", file_hunt_root(hunt), path);
+}
+
+// A profile may give anything as a build ID, and it is about to be part of a path or a URL.
+static bool has_build_id(const struct file_hunt *hunt)
+{
+	size_t length = hunt->build_id ? strlen(hunt->build_id) : 0;
+	return length > 2 && length % 2 == 0 &&
+	       strspn(hunt->build_id, "0123456789abcdef") == length;
+}
+
+struct error *file_hunt_try_build_id(struct file_hunt *hunt, const char *suffix)
+{
+	if (!has_build_id(hunt))
+		return NULL;
+	const char *path;
+	TRY(arena_format(&hunt->arena, &path, ".build-id/%.2s/%s%s", hunt->build_id,
+			 hunt->build_id + 2, suffix));
+	return file_hunt_try_folders(hunt, path);
+}
+
+struct error *file_hunt_try_debuginfod(struct file_hunt *hunt, enum debuginfod_file kind)
+{
+	if (hunt->found || !hunt->search->use_debuginfod || !has_build_id(hunt))
+		return NULL;
+	AUTO(free) char *path = NULL;
+	TRY(debuginfod_fetch(kind, hunt->build_id, hunt->warnings, &path));
+	return path ? file_hunt_try(hunt, "%s", path) : NULL;
+}

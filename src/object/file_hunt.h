@@ -1,0 +1,44 @@
+// Tries the places where a debug file, or a program, may be kept.
+#ifndef ARCPROF_OBJECT_FILE_HUNT_H
+#define ARCPROF_OBJECT_FILE_HUNT_H
+
+#include "object/debug_files.h"
+#include "object/debuginfod.h"
+
+enum candidate_verdict {
+	CANDIDATE_USELESS, // Of the right build, perhaps, but without what is wanted.
+	CANDIDATE_FOREIGN,
+	CANDIDATE_WANTED,
+};
+
+/** One search. After a file is found, further tries do nothing. */
+struct file_hunt {
+	const struct debug_search *search;
+	struct warnings *warnings;
+	const char *build_id; // May be NULL.
+	const struct object *object;
+	enum candidate_verdict (*judge)(const struct file_hunt *hunt,
+					const struct object *candidate);
+
+	struct arena arena;
+	struct object *found;
+	const char *first_foreign; // The path of a file of another build.
+	const char *first_fault;   // Why a file could not be read.
+};
+
+void file_hunt_deinit(struct file_hunt *hunt);
+
+struct error *file_hunt_try(struct file_hunt *hunt, const char *format, ...) PRINTF_LIKE(2);
+
+/** Try @p path in each folder of debug files: the user's, and then the system's. */
+struct error *file_hunt_try_folders(struct file_hunt *hunt, const char *path);
+
+/** Try ".build-id/ab/cdef", with @p suffix, in those. */
+struct error *file_hunt_try_build_id(struct file_hunt *hunt, const char *suffix);
+
+struct error *file_hunt_try_debuginfod(struct file_hunt *hunt, enum debuginfod_file kind);
+
+/** The sysroot, or "". */
+const char *file_hunt_root(const struct file_hunt *hunt);
+
+#endif
