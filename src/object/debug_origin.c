@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/cursor.h"
+
 // Link-time optimisation makes chains of four. A longer one may be a loop.
 enum { LONGEST_CHAIN = 8 };
 
@@ -9,6 +11,18 @@ struct origin_reader {
 	struct debug_origin *origin;
 	Dwarf_Attribute next;
 };
+
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *out)
+{
+	unsigned form = dwarf_whatform(reference);
+	if (form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(reference, out) != NULL;
+	// These lead into a dwz file, but elfutils 0.188 looks them up in the file that has them.
+	Dwarf *dwarf = dwarf_cu_getdwarf(reference->cu);
+	bool big_endian = elf_getident(dwarf_getelf(dwarf), NULL)[EI_DATA] == ELFDATA2MSB;
+	Dwarf_Off offset = load_unsigned(reference->valp, form == DW_FORM_ref_sup4 ? 4 : 8, big_endian);
+	return dwarf_offdie(dwarf_getalt(dwarf), offset, out) != NULL;
+}
 
 static int note_attribute(Dwarf_Attribute *attribute, void *context)
 {
@@ -47,7 +61,7 @@ void debug_origin_read(Dwarf_Die die, struct debug_origin *out)
 		struct origin_reader r = { .origin = out };
 		out->last = die;
 		dwarf_getattrs(&die, note_attribute, &r, 0);
-		if (!r.next.cu || !dwarf_formref_die(&r.next, &die))
+		if (!r.next.cu || !follow(&r.next, &die))
 			break;
 	}
 }
@@ -57,7 +71,7 @@ Dwarf_Die debug_origin_abstract(Dwarf_Die die)
 	Dwarf_Attribute attribute;
 	Dwarf_Die next;
 	for (int i = 0; i < LONGEST_CHAIN && dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
-			dwarf_formref_die(&attribute, &next);
+			follow(&attribute, &next);
 	     i++)
 		die = next;
 	return die;
