@@ -4,9 +4,8 @@
 
 #include "object/branch.h"
 #include "object/known_names.h"
+#include "object/slot_tracker.h"
 #include "object/symbol_index.h"
-
-enum { AARCH64_REGISTERS = 32 };
 
 struct code_scan {
 	const struct object *object;
@@ -117,33 +116,6 @@ struct error *static_calls_scan(struct object *object, uint64_t start, uint64_t 
 	return NULL;
 }
 
-// AArch64 calls through the GOT in three steps, ADRP, LDR and BLR, with anything in between.
-struct register_guess {
-	enum { HOLDS_ANYTHING, HOLDS_PAGE, HOLDS_SLOT_CONTENTS } holds;
-	uint64_t address;
-};
-
-static void follow_registers(struct register_guess *registers, const struct code_view *code,
-			     struct branch *branch)
-{
-	uint32_t word = code_read(code, 0, 4);
-	struct register_guess source = registers[code_field(word, 5, 5)];
-	struct register_guess *destination = &registers[code_field(word, 0, 5)];
-	bool is_memory = (word & 0x0a000000) == 0x08000000;
-	if (branch->kind == BRANCH_CALL_INDIRECT && source.holds == HOLDS_SLOT_CONTENTS)
-		*branch = (struct branch){ BRANCH_CALL_SLOT, branch->length, source.address };
-	else if ((word & 0x9f000000) == 0x90000000)
-		*destination =
-			(struct register_guess){ HOLDS_PAGE, code_adrp_page(code->address, word) };
-	else if ((word & 0xffc00000) == 0xf9400000 && source.holds == HOLDS_PAGE)
-		*destination =
-			(struct register_guess){ HOLDS_SLOT_CONTENTS,
-						 source.address + (code_field(word, 10, 12) << 3) };
-	// Branches and stores write no register.
-	else if (code_field(word, 26, 3) != 5 && (!is_memory || code_field(word, 22, 2)))
-		destination->holds = HOLDS_ANYTHING;
-}
-
 static bool is_hook_slot(const struct object *object, uint64_t slot)
 {
 	for (size_t i = 0; i < object->block_hook_slots.count; i++)
@@ -167,12 +139,12 @@ struct error *static_calls_to_block_hook(struct object *object, uint64_t start, 
 					 bool is_thumb, address_list *out)
 {
 	struct code_scan scan;
-	struct register_guess registers[AARCH64_REGISTERS] = { 0 };
+	struct slot_tracker tracker = { 0 };
 	out->count = 0;
 	TRY(scan_init(&scan, object, start, end, is_thumb));
 	for (struct branch branch; scan_next(&scan, &branch);) {
 		if (object->machine == EM_AARCH64)
-			follow_registers(registers, &scan.code, &branch);
+			slot_tracker_step(&tracker, &scan.code, &branch);
 		if (calls_hook(object, branch))
 			TRY(VECTOR_PUSH(out, scan.address + scan.set->delay));
 	}

@@ -8,6 +8,7 @@
 
 enum {
 	SMALLEST_PAGE = 4096,
+	WINDOWS_LOAD_STEP = 65536,
 	LEAST_ROUNDING = 4,
 	LONGEST_FINI = 128, // Code ends with `_fini`, whose size a listing does not give.
 };
@@ -31,10 +32,11 @@ static bool ends_at(const struct object *object, const struct histogram *histogr
 		    uint64_t rounding, uint64_t *bias)
 {
 	uint64_t distance = histogram->shape.high - end;
-	*bias = distance - distance % SMALLEST_PAGE;
+	uint64_t step = object_has(object, TRAIT_WINDOWS) ? WINDOWS_LOAD_STEP : SMALLEST_PAGE;
+	*bias = distance - distance % step;
 	bool may_move = !object_has(object, TRAIT_FIXED_ADDRESS) &&
 			(*bias <= histogram->shape.low || object_has(object, TRAIT_WINDOWS));
-	return distance % SMALLEST_PAGE < rounding && (*bias == 0 || may_move);
+	return distance % step < rounding && (*bias == 0 || may_move);
 }
 
 // Without `etext`, any place where some linker would put it will do.
