@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "object/elf_plt.h"
 #include "object/elf_symbols.h"
+#include "object/unwind_extents.h"
 
 bool elf_file_probe(const struct mapped_file *file)
 {
@@ -178,6 +179,20 @@ static struct error *read_build_id(struct object *object)
 			  : NULL;
 }
 
+static void bound_exported_symbols(struct object *object)
+{
+	struct cursor index = mapped_file_cursor(&object->file, object->abi);
+	GElf_Phdr segment;
+	bool has_index = false;
+	for (int i = 0; !has_index && gelf_getphdr(object->elf, i, &segment); i++)
+		has_index = segment.p_type == PT_GNU_EH_FRAME;
+	if (has_index)
+		cursor_seek(&index, segment.p_offset);
+	else
+		index.size = 0;
+	unwind_extents_from_eh_frame(object, index, has_index ? segment.p_vaddr : 0);
+}
+
 struct error *elf_file_read(struct object *object, bool must_be_program)
 {
 	GElf_Ehdr header = { 0 };
@@ -188,5 +203,7 @@ struct error *elf_file_read(struct object *object, bool must_be_program)
 	TRY(read_build_id(object));
 	if (source.table)
 		TRY(elf_symbols_read(object, &source));
+	if (object_has(object, TRAIT_STRIPPED))
+		bound_exported_symbols(object);
 	return elf_plt_read(object);
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "object/pe_symbols.h"
+#include "object/unwind_extents.h"
 
 enum {
 	HEADER_POINTER_OFFSET = 0x3c,
@@ -20,6 +21,7 @@ struct pe_header {
 	uint16_t section_count;
 	uint32_t symbol_offset, symbol_count;
 	uint64_t image_base;
+	struct cursor unwind_table;
 };
 
 static uint16_t take_u16(struct cursor *c)
@@ -114,7 +116,7 @@ static struct error *read_section_name(struct object *object, const struct pe_sy
 	return NULL;
 }
 
-static struct error *read_section(struct object *object, const struct pe_header *header,
+static struct error *read_section(struct object *object, struct pe_header *header,
 				  const struct pe_symbol_source *source, struct cursor c,
 				  struct pe_section *out)
 {
@@ -137,6 +139,8 @@ static struct error *read_section(struct object *object, const struct pe_header 
 		return object_damaged(object, offset, "a section");
 	TRY(VECTOR_PUSH(&object->segments,
 			(struct segment){ offset, out->address, stored_size, out->is_code }));
+	if (strcmp(name, ".pdata") == 0 && object->machine == EM_X86_64)
+		header->unwind_table = (struct cursor){ bytes, stored_size, .abi = little_endian };
 	if (!out->is_code)
 		return object_add_debug_section(
 			object, (struct debug_section){ name, bytes, stored_size, STORAGE_PLAIN });
@@ -169,6 +173,7 @@ struct error *pe_file_read(struct object *object)
 	source.sections = sections;
 	source.section_count = header.section_count;
 	TRY(pe_symbols_read(object, &source));
+	unwind_extents_from_pdata(object, header.unwind_table, header.image_base);
 	if (!object->symbols.count)
 		object->traits |= TRAIT_STRIPPED;
 	return NULL;
