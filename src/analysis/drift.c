@@ -64,3 +64,24 @@ struct drift drift_measure(struct drift_side shown, struct drift_side truth,
 		.calls = misplaced_calls(shown, truth),
 	};
 }
+
+double drift_share_in_lines(struct drift_side shown)
+{
+	double in_lines = 0;
+	double total = 0;
+	for (uint32_t i = 0; shown.table->places && i < shown.table->count; i++) {
+		in_lines += shown.table->places[i].is_line ? shown.attribution->ticks[i] : 0;
+		total += shown.attribution->ticks[i];
+	}
+	return total > 0 ? in_lines / total : 0;
+}
+
+uint64_t drift_recursive_calls(const struct attribution *attribution)
+{
+	uint64_t calls = 0;
+	for (uint32_t i = 0; i < attribution->call_count; i++) {
+		struct call call = attribution->calls[i];
+		calls += call.callee != NONE && call.callee == call.caller ? call.count : 0;
+	}
+	return calls;
+}

@@ -22,4 +22,10 @@ struct drift_side {
 struct drift drift_measure(struct drift_side shown, struct drift_side truth,
 			   const struct filter *rows);
 
+/** The share of the time that is in lines, which gprof's call graph does not propagate. */
+double drift_share_in_lines(struct drift_side shown);
+
+/** The calls of entries to themselves, which gprof's execution counts leave out. */
+uint64_t drift_recursive_calls(const struct attribution *attribution);
+
 #endif

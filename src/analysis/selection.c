@@ -3,8 +3,7 @@
 #include "base/path.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "object/debug_info.h"
-#include "resolve/gprof_symbols.h"
+
 
 // Neighbouring functions that one selector matches.
 struct stretch {
@@ -24,35 +23,35 @@ static struct error *matches(const struct selection *s, struct symbol_pattern pa
 	const struct function *function = &s->table->functions[id];
 	*out = function->symbol && !function->is_folded &&
 	       (!pattern.name || strcmp(pattern.name, function->stem) == 0);
-	if (!*out || !pattern.file)
+	if (!*out || (!pattern.file && !pattern.line))
 		return NULL;
-	struct source_line place;
-	TRY(debug_info_line(s->object, function->address, &place));
-	*out = place.file && (strcmp(pattern.file, place.file) == 0 ||
-			      strcmp(pattern.file, path_base_name(place.file)) == 0);
+	struct entry_place place;
+	TRY(gprof_place_of(&s->places, id, &place));
+	*out = place.file && (!pattern.line || pattern.line == place.line) &&
+	       (!pattern.file || strcmp(pattern.file, place.file) == 0 ||
+		strcmp(pattern.file, path_base_name(place.file)) == 0);
 	return NULL;
 }
 
-// Of several files with one base name, gprof takes the last that its symbols bring up.
-static struct error *pin_file(const struct selection *s, struct symbol_pattern *pattern)
+// Of several files with one base name, gprof takes the last that it meets.
+static struct error *pin_file(struct selection *s, struct symbol_pattern *pattern)
 {
 	if (!pattern->file || !s->quirks->file_name_selects_one_file)
 		return NULL;
-	SCOPED(vector_deinit) VECTOR(const char *) seen = { 0 };
-	struct gprof_name_memo memo = { 0 };
-	for (size_t i = 0; i < s->object->symbols.count && !s->object->symbols_are_listed; i++) {
-		const struct symbol *symbol = &s->object->symbols.items[i];
-		if (!gprof_keeps_symbol(s->object, symbol, s->rules, &memo))
-			continue;
-		struct source_line place;
-		TRY(debug_info_line(s->object, symbol->address, &place));
-		if (place.file && strcmp(path_base_name(place.file), pattern->file) == 0 &&
-		    !text_is_one_of(place.file, seen.items, seen.count))
-			TRY(VECTOR_PUSH(&seen, place.file));
-	}
+	if (!s->files.paths.count)
+		TRY(gprof_files_list(&s->places, &s->files));
+	uint32_t end = s->files.paths.count;
+	while (end && strcmp(path_base_name(s->files.paths.items[end - 1]), pattern->file) != 0)
+		end--;
 	// No path is empty, so a file that was never seen matches nothing.
-	pattern->file = seen.count ? VECTOR_LAST(&seen) : "";
+	pattern->file = end ? s->files.paths.items[end - 1] : "";
 	return NULL;
+}
+
+// The lines of a function mostly share one pointer to its name.
+static bool repeats_name(const struct function_table *table, uint32_t id)
+{
+	return id && id < table->count && table->functions[id].stem == table->functions[id - 1].stem;
 }
 
 static struct error *add_if_match(const struct selection *s, struct symbol_pattern pattern,
@@ -72,20 +71,27 @@ static struct error *find_matches(struct selection *s, struct symbol_pattern pat
 			TRY(add_if_match(s, pattern, id, found));
 		return NULL;
 	}
-	for (uint32_t id = (uint32_t)s->by_name.count; id < s->table->count; id++)
-		TRY(hash_index_add(&s->by_name, hash_string(s->table->functions[id].stem), id));
-	HASH_FOR_EACH(&s->by_name, hash_string(pattern.name), id)
-		TRY(add_if_match(s, pattern, id, found));
+	for (; s->indexed < s->table->count; s->indexed++)
+		if (!repeats_name(s->table, s->indexed))
+			TRY(hash_index_add(&s->by_name, hash_string(s->table->functions[s->indexed].stem), s->indexed));
+	HASH_FOR_EACH(&s->by_name, hash_string(pattern.name), first)
+		for (uint32_t id = first; id == first || repeats_name(s->table, id); id++)
+			TRY(add_if_match(s, pattern, id, found));
 	return NULL;
 }
 
 static struct error *add_stretch(const struct selection *s, struct stretch stretch,
 				 stretch_vector *stretches)
 {
+	const struct entry_place *places = s->table->places;
+	if (places && !places[stretch.end - 1].is_line && s->quirks->first_line_selects_function)
+		for (uint32_t function = places[stretch.end - 1].function;
+		     stretch.end < s->table->count && places[stretch.end].function == function;)
+			stretch.end++;
 	// The last function ends with .text, even if it and others start beyond that.
-	if (stretch.end == s->table->count && s->quirks->selection_ends_with_text)
+	if (stretch.end == s->table->count && s->quirks->selection_ends_with_text && !places)
 		while (stretch.end > stretch.first &&
-		       s->table->spans[stretch.end - 1].start >= s->object->text_end)
+		       s->table->spans[stretch.end - 1].start >= s->places.object->text_end)
 			stretch.end--;
 	return stretch.first < stretch.end ? VECTOR_PUSH(stretches, stretch) : NULL;
 }
@@ -100,8 +106,10 @@ static struct error *find_stretches(struct selection *s, const struct selector *
 		TRY(warnings_add(
 			warnings,
 			"the symspec '%s' matches no function; write the name as 'nm' shows "
-			"it (:NAME if it has a dot), and build with -g to select by file",
-			selector->spec.text));
+			"it (:NAME if it has a dot), and build with -g to select by file%s",
+			selector->spec.text,
+			selector->spec.from.line && !s->table->places
+				? "; without -l, a line must be a function's first" : ""));
 	if (selector->includes && !s->quirks->empty_match_selects_all)
 		s->filters[selector->filter].has_includes = true;
 
@@ -124,9 +132,12 @@ static struct error *find_profiler(const struct selection *s, stretch_vector *st
 					     "__mcount",      "__mcount_internal",
 					     "_gprof_mcount", "__mcleanup" };
 	for (uint32_t id = 0; id < s->table->count; id++) {
-		if (!text_is_one_of(s->table->functions[id].stem, names, COUNT_OF(names)))
+		if (repeats_name(s->table, id) ||
+		    !text_is_one_of(s->table->functions[id].stem, names, COUNT_OF(names)))
 			continue;
 		struct stretch stretch = { .first = id, .end = id + 1, .mark = MARK_PROFILER };
+		while (repeats_name(s->table, stretch.end))
+			stretch.end++;
 		for (; stretch.filter < FILTER_ARCS; stretch.filter++)
 			TRY(add_stretch(s, stretch, stretches));
 	}
@@ -187,18 +198,18 @@ static struct error *mark_stretches(struct selection *s, const stretch_vector *s
 struct error *selection_build(const struct selection_input *input, struct warnings *warnings,
 			      struct selection *out)
 {
-	*out = (struct selection){ .object = input->object,
-				   .table = input->table,
-				   .rules = input->rules,
-				   .quirks = input->rules->quirks };
-	size_t functions = (size_t)input->table->count + 1;
+	*out = (struct selection){ .places = input->places,
+				   .table = input->places.table,
+				   .quirks = input->places.rules->quirks };
+	size_t functions = (size_t)out->table->count + 1;
 	for (size_t kind = 0; kind < FILTER_KINDS; kind++)
 		TRY(ARENA_NEW(&out->arena, out->filters[kind].marks, functions));
 	TRY(ARENA_NEW(&out->arena, out->first_arc_rule, functions));
 
 	SCOPED(vector_deinit) stretch_vector stretches = { 0 };
 	for (size_t i = 0; i < input->selector_count; i++)
-		TRY(find_stretches(out, &input->selectors[i], warnings, &stretches));
+		if (!(input->ignored >> input->selectors[i].filter & 1))
+			TRY(find_stretches(out, &input->selectors[i], warnings, &stretches));
 	if (out->quirks->hides_mcount)
 		TRY(find_profiler(out, &stretches));
 	return mark_stretches(out, &stretches);
@@ -206,9 +217,35 @@ struct error *selection_build(const struct selection_input *input, struct warnin
 
 void selection_deinit(struct selection *selection)
 {
+	gprof_files_deinit(&selection->files);
 	vector_deinit(&selection->arc_rules);
 	hash_index_deinit(&selection->by_name);
 	arena_deinit(&selection->arena);
+	*selection = (struct selection){ 0 };
+}
+
+// gprof wants the run of entries that match to reach the callee's end. A run of lines can stop
+// short of that, and so does a run that takes in the last symbol, which ends with .text.
+static struct error *matches_callee(const struct selection *s, struct symbol_pattern pattern,
+				    uint32_t callee, bool *out)
+{
+	const struct function_table *table = s->table;
+	TRY(matches(s, pattern, callee, out));
+	if (!*out || !s->quirks->selection_ends_with_text)
+		return NULL;
+	const struct entry_place *places = table->places;
+	uint32_t end = callee + 1;
+	if (places)
+		while (end < table->count && places[end].function == places[callee].function)
+			end++;
+	else if (table->spans[callee].end > s->places.object->text_end)
+		end = table->count;
+
+	uint32_t reached = callee + 1;
+	for (bool goes_on = true; goes_on && reached < end; reached += goes_on)
+		TRY(matches(s, pattern, reached, &goes_on));
+	*out = reached == callee + 1 || (places ? reached == end : reached < end);
+	return NULL;
 }
 
 struct error *selection_filter_calls(const struct selection *selection, struct call *calls,
@@ -225,7 +262,7 @@ struct error *selection_filter_calls(const struct selection *selection, struct c
 		     next && !is_named;) {
 			const struct arc_rule *rule = &selection->arc_rules.items[next - 1];
 			if (rule->selector->includes == only_included)
-				TRY(matches(selection, rule->callee, calls[i].callee, &is_named));
+				TRY(matches_callee(selection, rule->callee, calls[i].callee, &is_named));
 			next = rule->next;
 		}
 		if (is_named != only_included)

@@ -4,8 +4,9 @@
 
 #include "analysis/symspec.h"
 #include "resolve/attribution.h"
+#include "resolve/gprof_places.h"
 
-enum filter_kind { FILTER_FLAT, FILTER_GRAPH, FILTER_TIME, FILTER_ARCS, FILTER_KINDS };
+enum filter_kind { FILTER_FLAT, FILTER_GRAPH, FILTER_TIME, FILTER_ARCS, FILTER_COUNTS, FILTER_SOURCE, FILTER_KINDS };
 
 struct selector {
 	enum filter_kind filter;
@@ -45,22 +46,22 @@ struct arc_rule {
 /** All zero is empty. */
 struct selection {
 	struct arena arena;
-	struct object *object;
+	struct place_finder places;
 	const struct function_table *table;
-	const struct symbol_rules *rules;
 	const struct quirks *quirks;
 	struct filter filters[FILTER_KINDS]; // For arcs, the marks are those of callers.
 	VECTOR(struct arc_rule) arc_rules;
 	uint32_t *first_arc_rule; // By function, plus one.
-	struct hash_index by_name;
+	struct hash_index by_name; // Of the first entry in each run of one name.
+	uint32_t indexed;
+	struct gprof_files files; // Listed when a symspec first needs them.
 };
 
 struct selection_input {
-	struct object *object;
-	const struct function_table *table;
-	const struct symbol_rules *rules; // Those that built the table.
+	struct place_finder places;
 	const struct selector *selectors;
 	size_t selector_count;
+	unsigned ignored; // A bit for each filter whose selectors are for another table.
 };
 
 /** Borrows everything in @p input. Warns of each selector that matches nothing. */

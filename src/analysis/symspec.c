@@ -16,11 +16,10 @@ static struct error *parse_pattern(struct arena *arena, const char *text, size_t
 		TRY(arena_copy(arena, text, file_length, &out->file));
 	if (name_start == length)
 		return NULL;
-	if (text_is_digit(text[name_start]))
-		return error_usage(
-			"the symspec '%.*s' selects by line, which is not supported; name "
-			"a function or a file",
-			(int)length, text);
+	if (text_is_digit(text[name_start])) {
+		out->line = strtoull(text + name_start, NULL, 10);
+		return NULL;
+	}
 	return arena_copy(arena, text + name_start, length - name_start, &out->name);
 }
 

@@ -1,13 +1,16 @@
-// gprof's symbol specifications: NAME, FILE.c, FILE:NAME, and FROM/TO for arcs.
+// gprof's symbol specifications: NAME, FILE.c, FILE:NAME, LINE, FILE:LINE, and FROM/TO for arcs.
 #ifndef ARCPROF_ANALYSIS_SYMSPEC_H
 #define ARCPROF_ANALYSIS_SYMSPEC_H
 
+#include <stdint.h>
+
 #include "base/arena.h"
 
-/** A part that is NULL matches anything. */
+/** A part that is NULL or 0 matches anything. */
 struct symbol_pattern {
 	const char *file; // A base name.
 	const char *name; // As the linker spells it.
+	uint64_t line;
 };
 
 struct symspec {

@@ -9,7 +9,7 @@ enum {
 	OPTION_INLINE_FILE_NAMES,
 };
 
-enum { USUAL_INDEX_WIDTH = 80, WIDEST_INDEX = 1 << 20 };
+enum { USUAL_INDEX_WIDTH = 80, WIDEST_INDEX = 1 << 20, USUAL_TOP_LINES = 10 };
 
 static const struct option_spec options[] = {
 	{ 'b', "brief", .help = "leave out the explanations" },
@@ -27,6 +27,19 @@ static const struct option_spec options[] = {
 	{ 'F', NULL, "SPEC", .help = "both -f and -n" },
 	{ 'E', NULL, "SPEC", .help = "both -e and -N" },
 	{ 'k', NULL, "FROM/TO", .help = "drop the arcs from FROM to TO" },
+	{ 'l', "line", .help = "give each source line a row of its own" },
+	{ 'c', "static-call-graph", .help = "add the calls that are in the code but never ran" },
+	{ 'C', "exec-counts", "SPEC", "print execution counts, of SPEC alone if given", true },
+	{ 'Z', "no-exec-counts", "SPEC", "no execution counts, or those without SPEC", true },
+	{ 'A', "annotated-source", "SPEC", "print the source with counts, of SPEC alone if given", true },
+	{ 'J', "no-annotated-source", "SPEC", "no annotated source, or no counts for SPEC", true },
+	{ 'I', "directory-path", "DIRS", .help = "look for sources in DIRS, which colons separate" },
+	{ 'm', "min-count", "N", .help = "with -A, mark lines that ran fewer than N times" },
+	{ 't', "table-length", "N", .help = "with -A, list each file's top N lines" },
+	{ 'x', "all-lines", .help = "with -A, repeat a block's count on each of its lines" },
+	{ 'y', "separate-files", .help = "with -A, write each source to NAME-ann" },
+	{ 'L', "print-path", .help = "name source files by their whole paths" },
+	{ OPTION_INLINE_FILE_NAMES, "inline-file-names", .help = "follow each name with its file and line" },
 	{ 'z', "display-unused-functions", .help = "list functions with no time and no calls too" },
 	{ 'a', "no-static", .help = "drop static functions" },
 	{ 'D', "ignore-non-functions", .help = "drop local symbols that are not functions" },
@@ -44,21 +57,8 @@ static const struct option_spec options[] = {
 	{ 'd', "debug", "N", "accepted and ignored", true },
 	{ 'v', "version", .help = "show the version" },
 
-	{ 'A', "annotated-source", "SPEC", .value_is_optional = true },
-	{ 'J', "no-annotated-source", "SPEC", .value_is_optional = true },
-	{ 'C', "exec-counts", "SPEC", .value_is_optional = true },
-	{ 'Z', "no-exec-counts", "SPEC", .value_is_optional = true },
-	{ 'c', .name = "static-call-graph" },
-	{ 'I', "directory-path", .value = "DIRS" },
-	{ 'l', .name = "line" },
-	{ 'L', .name = "print-path" },
-	{ 'm', "min-count", .value = "N" },
 	{ 'r', .name = "function-ordering" },
 	{ 'R', "file-ordering", .value = "MAP" },
-	{ 't', "table-length", .value = "N" },
-	{ 'x', .name = "all-lines" },
-	{ 'y', .name = "separate-files" },
-	{ OPTION_INLINE_FILE_NAMES, .name = "inline-file-names" },
 };
 
 static struct error *add_selector(struct gprof_settings *settings, enum filter_kind filter,
@@ -81,6 +81,8 @@ static struct error *choose_part(struct gprof_settings *settings, enum gprof_out
 	if (!spec)
 		return NULL;
 	enum filter_kind filter = part == OUTPUT_FLAT ? FILTER_FLAT
+				  : part == OUTPUT_COUNTS ? FILTER_COUNTS
+				  : part == OUTPUT_SOURCE ? FILTER_SOURCE
 				  : strchr(spec, '/') ? FILTER_ARCS
 						      : FILTER_GRAPH;
 	return add_selector(settings, filter, includes, spec);
@@ -106,14 +108,6 @@ static struct error *choose_file_format(struct gprof_settings *settings, const c
 	return NULL;
 }
 
-static struct error *refuse(const struct option_spec *option)
-{
-	if (option->id >= OPTION_LONG_ONLY)
-		return error_usage("--%s is not supported; use GNU gprof for it", option->name);
-	return error_usage("-%c (--%s) is not supported; use GNU gprof for it", option->id,
-			   option->name);
-}
-
 static struct error *take_selection(struct gprof_settings *settings, int id, const char *value)
 {
 	switch (id) {
@@ -124,6 +118,12 @@ static struct error *take_selection(struct gprof_settings *settings, int id, con
 	case 'Q':
 	case 'B':
 		return choose_part(settings, OUTPUT_GRAPH, id != 'Q', value);
+	case 'C':
+	case 'Z':
+		return choose_part(settings, OUTPUT_COUNTS, id == 'C', value);
+	case 'A':
+	case 'J':
+		return choose_part(settings, OUTPUT_SOURCE, id == 'A', value);
 	case 'i':
 	case 's':
 		return choose_part(settings, id == 'i' ? OUTPUT_FILE_INFO : OUTPUT_SUM, true, NULL);
@@ -144,12 +144,47 @@ static struct error *take_selection(struct gprof_settings *settings, int id, con
 	}
 }
 
+static struct error *take_source_option(struct gprof_settings *settings, int id, const char *value)
+{
+	struct gprof_annotation_style *annotation = &settings->annotation;
+	switch (id) {
+	case 'l':
+		settings->style.is_by_line = true;
+		return NULL;
+	case 'L':
+		settings->style.shows_paths = true;
+		return NULL;
+	case OPTION_INLINE_FILE_NAMES:
+		settings->style.shows_places = true;
+		return NULL;
+	case 'c':
+		settings->adds_static_calls = true;
+		return NULL;
+	case 'I':
+		return source_search_add(&annotation->search, value);
+	case 'm':
+		annotation->least_count = strtoull(value, NULL, 10);
+		return NULL;
+	case 't':
+		annotation->top_lines = (uint64_t)MAX(strtoll(value, NULL, 10), 0);
+		return NULL;
+	case 'x':
+		annotation->repeats_counts = true;
+		return NULL;
+	case 'y':
+		annotation->writes_files = true;
+		return NULL;
+	default:
+		return take_selection(settings, id, value);
+	}
+}
+
 static struct error *take_option(void *context, const struct option_spec *option, const char *value)
 {
 	struct gprof_settings *settings = context;
 	struct gprof_style *style = &settings->style;
 	if (!option->help)
-		return refuse(option);
+		return error_usage("-%c (--%s) is not supported; 'arcprof order' suggests a link order", option->id, option->name);
 	switch (option->id) {
 	case 'a':
 		settings->symbols.drop_local = true;
@@ -189,7 +224,7 @@ static struct error *take_option(void *context, const struct option_spec *option
 		settings->shows_version = true;
 		return NULL;
 	default:
-		return take_selection(settings, option->id, value);
+		return take_source_option(settings, option->id, value);
 	}
 }
 
@@ -197,9 +232,15 @@ struct error *gprof_settings_parse(struct invocation *invocation, struct gprof_s
 {
 	out->symbols.quirks = &quirks_of_gprof;
 	out->style.index_width = USUAL_INDEX_WIDTH;
+	out->annotation.least_count = 1;
+	out->annotation.top_lines = USUAL_TOP_LINES;
 	out->demangles = true;
 	TRY(response_file_expand(&out->arena, &invocation->arguments));
 	TRY(command_parse(invocation, take_option, out, &out->operands));
+	const char *more_folders = getenv("GPROF_PATH");
+	TRY(source_search_add(&out->annotation.search, more_folders ? more_folders : ""));
+	if (out->wanted & OUTPUT_SUM && out->symbols.quirks->sum_implies_lines)
+		out->style.is_by_line = true;
 	if (!out->demangles)
 		out->style.demangle = DEMANGLE_NONE;
 	if (invocation->is_done)
@@ -213,6 +254,7 @@ struct error *gprof_settings_parse(struct invocation *invocation, struct gprof_s
 
 void gprof_settings_deinit(struct gprof_settings *settings)
 {
+	source_search_deinit(&settings->annotation.search);
 	vector_deinit(&settings->selectors);
 	arena_deinit(&settings->arena);
 }
@@ -225,11 +267,14 @@ const struct command gprof_command = {
 		"Stands in for GNU gprof: with -b it prints the same bytes, gprof's known errors\n"
 		"included, and warns when those matter. The defaults are a.out and gmon.out.\n"
 		"\n"
-		"A SPEC is NAME as the linker spells it, FILE.c, or FILE:NAME. An optional one\n"
-		"must be attached, as in -pmain. @FILE reads more arguments from FILE.\n",
+		"A SPEC is NAME as the linker spells it, FILE.c, FILE:NAME or FILE:LINE. An\n"
+		"optional one must be attached, as in -pmain. @FILE reads more arguments from\n"
+		"FILE. GPROF_PATH adds folders to those of -I.\n",
 	.examples = "  arcprof gprof -b prog                   flat profile, call graph and index\n"
 		    "  arcprof gprof -b --corrected prog       the same, with the right numbers\n"
 		    "  arcprof gprof -b -qparse prog           the call graph from parse down\n"
+		    "  arcprof gprof -b -l -p prog             time by source line\n"
+		    "  arcprof gprof -A prog                   the source, with calls in the margin\n"
 		    "  arcprof gprof -s prog gmon.out.*        sum many runs into gmon.sum\n",
 	.options = options,
 	.option_count = COUNT_OF(options),

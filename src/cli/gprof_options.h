@@ -3,9 +3,9 @@
 #define ARCPROF_CLI_GPROF_OPTIONS_H
 
 #include "cli/command.h"
-#include "report/gprof.h"
+#include "report/gprof_source.h"
 
-enum gprof_output { OUTPUT_FLAT = 1, OUTPUT_GRAPH = 2, OUTPUT_FILE_INFO = 4, OUTPUT_SUM = 8 };
+enum gprof_output { OUTPUT_FLAT = 1, OUTPUT_GRAPH = 2, OUTPUT_FILE_INFO = 4, OUTPUT_SUM = 8, OUTPUT_COUNTS = 16, OUTPUT_SOURCE = 32, OUTPUT_REPORTS = OUTPUT_FLAT | OUTPUT_GRAPH | OUTPUT_COUNTS | OUTPUT_SOURCE, };
 enum gprof_file_format {
 	FILE_FORMAT_AUTO,
 	FILE_FORMAT_TAGGED,
@@ -23,6 +23,8 @@ struct gprof_settings {
 	const char *listing;
 	enum gprof_file_format file_format;
 	struct gprof_style style;
+	struct gprof_annotation_style annotation;
+	bool adds_static_calls;
 	bool demangles;
 	bool shows_version;
 	struct arguments operands;

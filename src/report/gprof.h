@@ -10,6 +10,9 @@ struct gprof_style {
 	bool is_brief;
 	bool is_traditional;
 	bool shows_unused;
+	bool is_by_line;   // A name is followed by its place and address.
+	bool shows_places; // A name is followed by its place.
+	bool shows_paths;  // A file is named by its whole path.
 	size_t index_width;
 	enum demangle_style demangle;
 };
@@ -26,16 +29,27 @@ struct gprof_clock {
 struct gprof_input {
 	const struct costs *costs;
 	const struct selection *selection; // Also gives the functions, their object and the quirks.
+	const struct costs *whole_functions; // Gives a table of lines its times per call. Or NULL.
 	struct gprof_clock clock;
 	struct gprof_style style;
+	bool has_graph; // Without one, entries have no numbers.
 };
 
-struct gprof_parts {
-	bool flat, graph;
-	bool follow_other_output;
+/** An output on which form feeds separate the parts. */
+struct gprof_sheet {
+	struct output *out;
+	bool has_parts;
 };
 
-struct error *gprof_write(struct output *out, const struct gprof_input *input,
-			  struct gprof_parts parts);
+void gprof_sheet_begin_part(struct gprof_sheet *sheet);
+
+/** Write the flat profile, and the graph with its index. Either may be NULL, or both the same. */
+struct error *gprof_write(struct gprof_sheet *sheet, const struct gprof_input *flat,
+			  const struct gprof_input *graph);
+
+enum { GPROF_HEX_SIZE = 16 };
+
+/** Lower-case digits, with no prefix and no NUL. Returns how many. */
+size_t gprof_hex(char *digits, uint64_t value);
 
 #endif

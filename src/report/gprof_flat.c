@@ -8,6 +8,14 @@ struct call_unit {
 	double multiplier;
 };
 
+// The times that a row's calls divide.
+static const struct cost *cost_of_calls(const struct gprof_page *page, uint32_t id)
+{
+	const struct costs *whole = page->input->whole_functions;
+	return whole ? &whole->entries[page->input->selection->table->places[id].function]
+		     : &page->costs->entries[id];
+}
+
 static struct call_unit choose_call_unit(const struct gprof_page *page)
 {
 	static const struct call_unit units[] = {
@@ -20,9 +28,10 @@ static struct call_unit choose_call_unit(const struct gprof_page *page)
 
 	double slowest = 0;
 	for (uint32_t i = 0; i < page->costs->graph->function_count; i++) {
-		const struct cost *cost = &page->costs->entries[i];
-		if (cost->calls)
-			slowest = MAX(slowest, (cost->self + cost->children) / (double)cost->calls);
+		if (!page->costs->entries[i].calls)
+			continue;
+		const struct cost *cost = cost_of_calls(page, i);
+		slowest = MAX(slowest, (cost->self + cost->children) / (double)cost->calls);
 	}
 	slowest /= page->input->clock.rate;
 	size_t i = 0;
@@ -62,6 +71,7 @@ static struct error *write_row(struct gprof_page *page, uint32_t id, double cumu
 	gprof_column(out, cumulative / clock->rate, is_traditional ? 10 : 9);
 	gprof_column(out, cost->self / clock->rate, 8);
 	if (cost->calls) {
+		cost = cost_of_calls(page, id);
 		double calls = (double)cost->calls;
 		output_char(out, ' ');
 		output_unsigned(out, cost->calls, 8);
@@ -76,7 +86,7 @@ static struct error *write_row(struct gprof_page *page, uint32_t id, double cumu
 	struct gprof_label label;
 	TRY(gprof_page_label(page, id, &label));
 	output_text(out, "  ");
-	output_bytes(out, label.text, is_traditional ? label.length : label.name_length);
+	output_bytes(out, label.text, is_traditional && page->input->has_graph ? label.length : label.name_length);
 	output_char(out, '\n');
 	return NULL;
 }
@@ -99,7 +109,7 @@ struct error *gprof_flat_write(struct gprof_page *page)
 	TRY(SORT_BY(rows, count, id, ~costs[id].calls));
 	TRY(SORT_BY(rows, count, id, sort_key_falling(costs[id].self)));
 
-	gprof_page_begin_part(page);
+	gprof_sheet_begin_part(page->sheet);
 	if (!style->is_brief && style->is_traditional)
 		output_text(page->out, gprof_flat_notes);
 	struct call_unit unit = choose_call_unit(page);

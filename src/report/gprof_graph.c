@@ -207,7 +207,8 @@ static void look_ahead(const struct graph_page *g, uint32_t position)
 static bool is_printed(const struct graph_page *g, uint32_t entry)
 {
 	const struct cost *cost = &g->costs->entries[entry];
-	return cost->is_shown &&
+	bool is_function = entry < g->graph->function_count && g->page->functions[entry].is_typed;
+	return cost->is_shown && (is_function || !g->page->input->style.is_by_line) &&
 	       (g->page->input->style.shows_unused || cost->calls || cost->recursive_calls ||
 		cost->shown_self != 0 || cost->shown_children != 0);
 }
@@ -226,7 +227,7 @@ struct error *gprof_graph_write(struct gprof_page *page)
 	};
 	TRY(ARENA_NEW(&page->arena, g.lines, g.graph->function_count));
 
-	gprof_page_begin_part(page);
+	gprof_sheet_begin_part(page->sheet);
 	if (!style->is_brief && style->is_traditional)
 		output_text(g.out, gprof_graph_notes);
 	write_headings(&g);

@@ -1,7 +1,6 @@
 // The index that follows gprof's call graph.
-#include "base/path.h"
 #include "base/text.h"
-#include "object/debug_info.h"
+#include "profile/frames.h"
 #include "report/gprof_page.h"
 
 enum { COLUMNS = 3, TAG_COLUMNS = 5, TRADITIONAL_TAG = 6, TRADITIONAL_NAME = 19 };
@@ -23,18 +22,21 @@ static struct error *describe(struct gprof_page *page, uint32_t entry, struct it
 		item->length = strlen(item->name);
 		return NULL;
 	}
+	const struct gprof_style *style = &page->input->style;
+	if (style->is_traditional) {
+		const char *symbol = page->functions[entry].stem;
+		TRY(text_visible(&page->arena, symbol ? symbol : UNKNOWN_NAME, &item->name));
+		item->length = strlen(item->name);
+		return NULL;
+	}
 	struct gprof_label label;
 	TRY(gprof_page_label(page, entry, &label));
 	item->name = label.text;
 	item->length = label.name_length;
 
-	struct object *object = page->input->selection->object;
-	struct source_line place = { 0 };
-	if (page->functions[entry].is_local && !object->symbols_are_listed &&
-	    !page->input->style.is_traditional)
-		TRY(debug_info_line(object, page->functions[entry].address, &place));
-	return place.file ? text_visible(&page->arena, path_base_name(place.file), &item->file)
-			  : NULL;
+	uint32_t line;
+	bool names_file = page->functions[entry].is_local && !style->is_by_line;
+	return names_file ? gprof_page_file(page, entry, &item->file, &line) : NULL;
 }
 
 static void write_traditional(struct output *out, const struct item *item)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "resolve/names.h"
 
@@ -56,10 +57,10 @@ static struct error *order_by_time(struct gprof_page *page)
 	return NULL;
 }
 
-struct error *gprof_page_init(struct gprof_page *page, struct output *out,
+struct error *gprof_page_init(struct gprof_page *page, struct gprof_sheet *sheet,
 			      const struct gprof_input *input)
 {
-	*page = (struct gprof_page){ .out = out,
+	*page = (struct gprof_page){ .sheet = sheet, .out = sheet->out,
 				     .input = input,
 				     .costs = input->costs,
 				     .functions = input->selection->table->functions };
@@ -73,11 +74,20 @@ void gprof_page_deinit(struct gprof_page *page)
 	arena_deinit(&page->arena);
 }
 
-void gprof_page_begin_part(struct gprof_page *page)
+struct error *gprof_page_file(struct gprof_page *page, uint32_t entry, const char **out,
+			      uint32_t *line)
 {
-	if (!page->is_first_part)
-		output_text(page->out, "\f\n");
-	page->is_first_part = false;
+	struct entry_place place;
+	TRY(gprof_place_of(&page->input->selection->places, entry, &place));
+	if (place.file && place.file != page->latest_file.path) {
+		page->latest_file.path = place.file;
+		TRY(text_visible(&page->arena,
+				 page->input->style.shows_paths ? place.file : path_base_name(place.file),
+				 &page->latest_file.shown));
+	}
+	*out = place.file ? page->latest_file.shown : NULL;
+	*line = place.line;
+	return NULL;
 }
 
 size_t gprof_page_tag(const struct gprof_page *page, uint32_t entry, char *tag)
@@ -92,6 +102,30 @@ size_t gprof_page_tag(const struct gprof_page *page, uint32_t entry, char *tag)
 	return length + 2;
 }
 
+// What follows the file in " (FILE:LINE @ ADDRESS)".
+static char *end_place(const struct gprof_page *page, uint32_t function, uint32_t line, char *end)
+{
+	*end++ = ':';
+	end += number_unsigned(end, line);
+	if (page->input->style.is_by_line) {
+		end = stpcpy(end, " @ ");
+		end += gprof_hex(end, page->functions[function].address);
+	}
+	*end++ = ')';
+	return end;
+}
+
+static char *end_label(const struct gprof_page *page, uint32_t function, char *end)
+{
+	uint32_t cycle = costs_cycle_number(page->costs, function);
+	if (cycle) {
+		end = stpcpy(end, " <cycle ");
+		end = stpcpy(end + number_unsigned(end, cycle), ">");
+	}
+	*end++ = ' ';
+	return end + gprof_page_tag(page, function, end);
+}
+
 struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
 {
 	const struct gprof_style *style = &page->input->style;
@@ -100,24 +134,23 @@ struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
 	TRY(demangle(&scratch, symbol_of(&page->functions[function]),
 		     style->is_traditional ? DEMANGLE_NONE : style->demangle, &name));
 	TRY(text_visible(&scratch, name, &name));
+	const char *file = NULL;
+	uint32_t line = 0;
+	if (style->is_by_line || style->shows_places)
+		TRY(gprof_page_file(page, function, &file, &line));
 
-	char suffix[NUMBER_SIZE + 2 * GPROF_TAG_SIZE];
-	char *end = suffix;
-	uint32_t cycle = costs_cycle_number(page->costs, function);
-	if (cycle) {
-		end = stpcpy(end, " <cycle ");
-		end = stpcpy(end + number_unsigned(end, cycle), ">");
-	}
-	*end++ = ' ';
-	end += gprof_page_tag(page, function, end);
-
-	struct gprof_label *label = &page->labels[function];
+	char suffix[2 * NUMBER_SIZE];
+	char *place_end = file ? end_place(page, function, line, suffix) : suffix;
+	char *end = end_label(page, function, place_end);
 	size_t name_length = strlen(name);
-	size_t length = name_length + (size_t)(end - suffix);
+	size_t length = name_length + (file ? strlen(" (") + strlen(file) : 0) + (size_t)(end - suffix);
 	char *text;
 	TRY(arena_text(&page->arena, length, &text));
-	memcpy(mempcpy(text, name, name_length), suffix, length - name_length);
-	*label = (struct gprof_label){ text, (uint32_t)name_length, (uint32_t)length };
+	char *at = mempcpy(text, name, name_length);
+	memcpy(file ? stpcpy(stpcpy(at, " ("), file) : at, suffix, (size_t)(end - suffix));
+	page->labels[function] = (struct gprof_label){
+		text, (uint32_t)(length - (size_t)(end - place_end)), (uint32_t)length
+	};
 	return NULL;
 }
 

@@ -5,19 +5,20 @@
 #include "base/sort.h"
 #include "report/gprof.h"
 
-/** A name, and after it " <cycle N>" and a tag such as " [12]". */
+/** A name, perhaps with its place, and after it " <cycle N>" and a tag such as " [12]". */
 struct gprof_label {
 	const char *text; // NULL until it is first needed.
 	uint32_t name_length, length;
 };
 
 struct gprof_page {
+	struct gprof_sheet *sheet;
 	struct output *out;
 	const struct gprof_input *input;
 	const struct costs *costs;
 	const struct function *functions;
 	struct arena arena;
-	bool is_first_part;
+	
 
 	struct keyed *by_name; // The functions that can be listed.
 	uint32_t listed_count;
@@ -25,16 +26,20 @@ struct gprof_page {
 	uint32_t entry_count;
 	uint32_t *number; // By entry: its place in `by_time`, from 1.
 	struct gprof_label *labels;
+	struct {
+		const char *path, *shown;
+	} latest_file;
 };
 
 enum { GPROF_TAG_SIZE = 16 };
 
-struct error *gprof_page_init(struct gprof_page *page, struct output *out,
+struct error *gprof_page_init(struct gprof_page *page, struct gprof_sheet *sheet,
 			      const struct gprof_input *input);
 void gprof_page_deinit(struct gprof_page *page);
 
-/** Separate a part from the one before it. */
-void gprof_page_begin_part(struct gprof_page *page);
+/** The path or base name of the file that @p entry is in, fit to print, or NULL. */
+struct error *gprof_page_file(struct gprof_page *page, uint32_t entry, const char **out,
+			      uint32_t *line);
 
 /** "[N]", or "(N)" for an entry that is not shown. Returns the length. */
 size_t gprof_page_tag(const struct gprof_page *page, uint32_t entry, char *tag);

@@ -12,12 +12,22 @@ struct symbol_rules {
 	bool drop_untyped_local;
 };
 
+/** Where an entry of a table is in the source. */
+struct entry_place {
+	const char *file; // The whole path, or NULL. Equal paths are one pointer.
+	uint32_t line;
+	uint32_t function; // In a table of lines: its number in the table that was divided.
+	bool is_line;	// It stands for a stretch of a line, and not for a function's start.
+};
+
 /** All zero is an empty table. */
 struct function_table {
 	struct arena arena;
 	struct function *functions; // `count` of them, then one that stands for all other code.
 	uint32_t count;
 	VECTOR(const char *) aliases;
+	struct entry_place *places; // By function. NULL if the object is to be asked.
+	uint32_t *owners;	    // By function: the one it counts toward. NULL if none is folded.
 
 	struct function_span {
 		uint64_t start, end;
@@ -38,6 +48,13 @@ struct error *function_table_begin(struct function_table *table, size_t capacity
 struct error *function_table_finish(struct function_table *table);
 
 void function_table_deinit(struct function_table *table);
+
+/** Of symbols at one address, the lowest wins: global, then typed, then fewer underscores. */
+static inline unsigned alias_rank(const char *name, bool is_local, bool is_typed)
+{
+	unsigned underscores = name[0] != '_' ? 0 : name[1] != '_' ? 1 : 2;
+	return 8U * is_local + 4U * !is_typed + underscores;
+}
 
 /** The number of the function that stands for all code outside the others. */
 static inline uint32_t function_table_unknown(const struct function_table *table)

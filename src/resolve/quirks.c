@@ -19,4 +19,12 @@ const struct quirks quirks_of_gprof = {
 	.hides_uncalled_cycles = true,
 	.cuts_long_index_field = true,
 	.rounds_granularity_down = true,
+	.gprof_lines = true,
+	.gprof_static_calls = true,
+	.tells_spellings_apart = true,
+	.first_line_selects_function = true,
+	.sum_implies_lines = true,
+	.counts_omit_recursion = true,
+	.keeps_ten_blocks = true,
+	.miscounts_lines = true,
 };

@@ -23,6 +23,14 @@ struct quirks {
 	bool hides_uncalled_cycles;
 	bool cuts_long_index_field;
 	bool rounds_granularity_down;
+	bool gprof_lines; // Only .text is divided, and a function propagates only its first line.
+	bool gprof_static_calls; // Only within the histograms, and tail calls only on AArch64.
+	bool tells_spellings_apart;
+	bool first_line_selects_function;
+	bool sum_implies_lines;
+	bool counts_omit_recursion;
+	bool keeps_ten_blocks;
+	bool miscounts_lines; // What is not known counts as 0, and 0 counts as executed.
 };
 
 extern const struct quirks quirks_none;

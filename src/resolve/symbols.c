@@ -40,12 +40,10 @@ static enum role true_role(const struct builder *b, const struct symbol *symbol)
 	return ROLE_FUNCTION;
 }
 
-// Lower is better: global, then typed, then with fewer leading underscores.
-static unsigned alias_rank(const struct symbol *symbol)
+static unsigned rank_of(const struct symbol *symbol)
 {
-	unsigned underscores = symbol->name[0] != '_' ? 0 : symbol->name[1] != '_' ? 1 : 2;
-	bool is_typed = symbol->type == SYMBOL_FUNCTION;
-	return 8U * (symbol->binding == SYMBOL_LOCAL) + 4U * !is_typed + underscores;
+	return alias_rank(symbol->name, symbol->binding == SYMBOL_LOCAL,
+			  symbol->type == SYMBOL_FUNCTION);
 }
 
 static void end_last_function(struct builder *b, uint64_t address)
@@ -107,7 +105,7 @@ static struct error *add_group(struct builder *b, const struct keyed *group, siz
 		const struct symbol *symbol = &b->object->symbols.items[group[i].id];
 		if (b->roles[group[i].id] != ROLE_FUNCTION)
 			continue;
-		if (!best || alias_rank(symbol) < alias_rank(best))
+		if (!best || rank_of(symbol) < rank_of(best))
 			best = symbol;
 		size = follows_gprof ? 0 : MAX(size, symbol->size);
 		is_thumb |= symbol->is_thumb;

@@ -78,15 +78,12 @@ def test_several_histograms_in_any_order_with_block_counts(tmp_path):
     assert "3 histogram, 1 arc, 1 block count" in arcprof("info", files[1]).stdout
 
 
-def version_0_blocks(abi):
-    block = abi.pack("WW", 5, LOW) + b"main\0main.c\0" + abi.pack("i", 12)
-    return abi.pack("BI", 2, 1) + b"main.c\0" + block
-
-
 @pytest.mark.parametrize("abi", gmon.ABIS, ids=str)
 @pytest.mark.parametrize("version", [0, 1])
 def test_records_after_odd_block_records_are_read(tmp_path, abi, version):
-    counts = gmon.blocks({LOW: 5}, abi, number="W") if version else version_0_blocks(abi)
+    counts = (
+        gmon.blocks({LOW: 5}, abi, number="W") if version else gmon.version_0_blocks({LOW: 5}, abi)
+    )
     profile = gmon.header(abi, version) + counts + SKETCH.profile(abi)[20:]
     assert report(*save(tmp_path, gmon_out=profile))["samples"] == 40
 

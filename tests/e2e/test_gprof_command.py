@@ -5,6 +5,7 @@ import re
 import pytest
 from support import elf, gmon
 from support.gnu_gprof import compare, record
+from support.gprof_text import calls, entries, seconds
 from support.run import ARCPROF, arcprof, refusal, run
 from support.sketch import LOW, Sketch, save
 
@@ -12,7 +13,6 @@ SKETCH = Sketch(
     {"lex": 30, "parse": 10, "emit": 20},
     {("main", "parse"): 2, ("parse", "lex"): 7, ("main", "emit"): 3},
 )
-FLAT_ROW = re.compile(r"^ *(\S+) +[\d.]+ +([\d.]+) (?: *(\d+) +[\d.]+ +[\d.]+| {26})  (.+)$", re.M)
 
 
 @pytest.fixture(autouse=True)
@@ -33,19 +33,6 @@ def theirs(*arguments):
 def both(*arguments):
     """GNU gprof's report, once ours is seen to equal it, and the corrected one."""
     return compare(".", "-b", "prog", *arguments).stdout, ours("--corrected", *arguments)
-
-
-def seconds(text):
-    return {name: float(time) for _, time, _, name in FLAT_ROW.findall(text) if float(time)}
-
-
-def calls(text):
-    return {name: int(count) for _, _, count, name in FLAT_ROW.findall(text) if count}
-
-
-def entries(text):
-    """The names on the call graph's primary lines."""
-    return set(re.findall(r"^\[\d+\].{38} +(\S.*) \[\d+\]$", text, re.M))
 
 
 def write_program(folder, symbols, bins, arcs=(), high=LOW + 256, **shape):
@@ -275,20 +262,11 @@ def test_explanations_are_added_and_leave_the_tables_alone(options):
     assert tables.replace(title, "\t\t\tCall graph\n") == theirs(*options)
 
 
-@pytest.mark.parametrize(
-    "option",
-    "-l -A -J -C -Z -x -m1 -t1 -y -I. -L -c -r -Rmap --inline-file-names --line".split(),
-)
+@pytest.mark.parametrize("option", ["-r", "-Rmap", "--function-ordering"])
 def test_an_option_that_is_not_covered_is_refused_by_name(option):
     message = refusal("gprof", option, "prog")
     assert (option if option.startswith("--") else option[:2]) in message
     assert "not supported" in message
-
-
-@pytest.mark.parametrize("spec", ["12", "main.c:12", ":12"])
-@pytest.mark.parametrize("option", ["-p", "-Q", "-e", "-kmain/"])
-def test_a_symspec_with_a_line_is_refused_by_name(option, spec):
-    assert f"'{spec}' selects by line" in refusal("gprof", option + spec, "prog")
 
 
 @pytest.mark.parametrize("option", ["-v", "--version"])
@@ -300,7 +278,7 @@ def test_the_version_names_both_programs(option):
 def test_help_lists_only_the_options_that_work(option):
     text = arcprof("gprof", option).stdout
     assert "--corrected" in text and "--flat-profile" in text
-    assert "--annotated-source" not in text
+    assert "--function-ordering" not in text
 
 
 def test_a_dash_is_standard_input():

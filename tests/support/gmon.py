@@ -43,6 +43,12 @@ def blocks(counts, abi=LE64, number="I"):
     return abi.pack("B" + number, 2, len(counts)) + pairs
 
 
+def version_0_blocks(counts, abi=LE64):
+    place = b"main\0main.c\0" + abi.pack("i", 12)
+    entries = b"".join(abi.pack("WW", count, address) + place for address, count in counts.items())
+    return abi.pack("BI", 2, len(counts)) + b"main.c\0" + entries
+
+
 def tagged(low, high, bins, arcs=(), abi=LE64, **shape):
     records = b"".join(arc(*each, abi=abi) for each in arcs)
     return header(abi) + histogram(low, high, bins, abi=abi, **shape) + records

@@ -1,8 +1,10 @@
 """Compares `arcprof gprof` with GNU gprof, on made-up inputs or on the programs in tests/programs."""
 
 import difflib
+import subprocess
+from pathlib import Path
 
-from support.run import PROGRAMS, arcprof, run
+from support.run import ARCPROF, ENVIRONMENT, PROGRAMS, run
 
 SUFFIXES = (".c", ".cc", ".f90")
 
@@ -15,6 +17,15 @@ def record(name, folder, compiler, *flags, runner=()):
     run(*runner, "./prog", cwd=folder)
 
 
+def run_exactly(command, folder, env):
+    """Unlike `run`, this leaves carriage returns as they are."""
+    environment = {**ENVIRONMENT, "GPROF_PATH": "", **(env or {})}
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=120)
+    result.stdout = result.stdout.decode("utf-8", "surrogateescape")
+    result.stderr = result.stderr.decode("utf-8", "surrogateescape")
+    return result
+
+
 def assert_same_output(theirs, ours, arguments):
     lines = (result.stdout.splitlines(keepends=True) for result in (theirs, ours))
     if (theirs.returncode, theirs.stdout) != (ours.returncode, ours.stdout):
@@ -25,9 +36,20 @@ def assert_same_output(theirs, ours, arguments):
         )
 
 
-def compare(folder, *arguments, gprof="gprof", ours_only=(), status=0):
-    """Check that both print the same bytes and end alike. Returns arcprof's result."""
-    theirs = run(gprof, *arguments, cwd=folder, status=status)
-    ours = arcprof("gprof", *ours_only, *arguments, cwd=folder, status=None)
+def take_annotations(folder):
+    """What -y wrote, which is then removed."""
+    written = {path.name: path.read_bytes() for path in Path(folder).glob("*-ann")}
+    for name in written:
+        Path(folder, name).unlink()
+    return written
+
+
+def compare(folder, *arguments, gprof="gprof", ours_only=(), status=0, env=None):
+    """Check that both write the same bytes and end alike. Returns arcprof's result."""
+    theirs = run_exactly([gprof, *arguments], folder, env)
+    assert status in (None, theirs.returncode), theirs.stderr
+    their_files = take_annotations(folder)
+    ours = run_exactly([ARCPROF, "gprof", *ours_only, *arguments], folder, env)
     assert_same_output(theirs, ours, arguments)
+    assert take_annotations(folder) == their_files, arguments
     return ours

@@ -34,7 +34,20 @@ STYLES = ["auto", "gnu-v3", "java", "gnat", "dlang", "rust", "none"]
 # Each long option, with its shortest abbreviation before the bar.
 LONG = {
     "a": "no-s|tatic",
+    "A": "an|notated-source",
     "b": "b|rief",
+    "c": "st|atic-call-graph",
+    "C": "exe|c-counts",
+    "I": "dir|ectory-path",
+    "J": "no-a|nnotated-source",
+    "l": "l|ine",
+    "L": "pr|int-path",
+    "m": "m|in-count",
+    "s": "su|m",
+    "t": "ta|ble-length",
+    "x": "al|l-lines",
+    "y": "se|parate-files",
+    "Z": "no-e|xec-counts",
     "D": "ig|nore-non-functions",
     "i": "file-i|nfo",
     "n": "ti|me",
@@ -165,40 +178,51 @@ def spell(rng, letter, value=None):
     option = abbreviated(rng, LONG[letter]) if is_long else "-" + letter
     if value is None:
         return [option]
-    if letter not in "pPqQ" and rng.random() < 0.5:
+    if letter not in "pPqQAJCZ" and rng.random() < 0.5:
         return [option, value]
     return [option + "=" * is_long + value]
 
 
-def random_options(rng, names, formats=("auto", "magic"), files=("none.c",)):
-    """Options that always include -b. They come from a few names, so that they often overlap."""
+def random_options(rng, names, formats=("auto", "magic"), files=("none.c",), more="", never=""):
+    """Options that always include -b. They come from a few names, so that they often overlap.
+
+    The letters in `more` are likelier than the rest, and those in `never` do not come up.
+    """
     names = rng.choices(names, k=4) + rng.choices(["main", "absent", "mcount"])
 
     def symspec():
         name, file = rng.choice(names), rng.choice(files)
         plain = ":" + name if "." in name else name
-        return rng.choice([plain] * 8 + [":" + name, ":", file, file + ":", f"{file}:{name}"])
+        line = rng.randint(0, 25)
+        by_place = [file, file + ":", f"{file}:{name}", f"{file}:{line}", f"{line}", f":{line}x"]
+        return rng.choice([plain] * 8 + [":" + name, ":", *by_place])
 
     def arc():
         return "/".join(rng.choice([symspec()] * 4 + [""]) for _ in range(2))
 
     values = {
-        **dict.fromkeys("aDiBTz", lambda: None),
+        **dict.fromkeys("aDiBTzclLsxy", lambda: None),
         **dict.fromkeys("eEfFnN", symspec),
-        **dict.fromkeys("pP", lambda: rng.choice([None, symspec(), symspec()])),
+        **dict.fromkeys("pPAJCZ", lambda: rng.choice([None, symspec(), symspec()])),
         **dict.fromkeys("qQ", lambda: rng.choice([None, symspec(), symspec(), arc()])),
         "k": lambda: rng.choice([arc()] * 5 + [symspec()]),
         # Told that a tagged file is "bsd", GNU gprof fills gigabytes before it gives up.
         "O": lambda: rng.choice([*formats * 6, "magic", "4.4bsd", "prof", "x"]),
         "S": lambda: "prog.nm",
+        "I": lambda: rng.choice(["moved", "flat", "absent:moved", "flat:moved/", "."]),
+        "m": lambda: rng.choice(["0", "1", "6", "1000", "-1", "few"]),
+        "t": lambda: rng.choice(["0", "1", "3", "100", "-2", "top"]),
         "w": lambda: rng.choice(["0", "1", "20", "79", "81", "200", "-5", "wide"]),
     }
     options = [spell(rng, "b")]
-    for letter in rng.choices([*values, *"zzpq"], k=rng.choice([0, 1, 2, 3, 5, 8])):
+    letters = [letter for letter in [*values, *"zzpq", *more] if letter not in never]
+    for letter in rng.choices(letters, k=rng.choice([0, 1, 2, 3, 5, 8])):
         options.append(spell(rng, letter, values[letter]()))
     for _ in range(rng.choice([0, 0, 0, 1, 2])):
         on, off = abbreviated(rng, "dem|angle"), abbreviated(rng, "no-d|emangle")
         options.append([rng.choice([on, off, f"{on}={rng.choice(STYLES)}"])])
+    if rng.random() < 0.1:
+        options.append([abbreviated(rng, "in|line-file-names")])
     rng.shuffle(options)
     return [word for option in options for word in option]
 

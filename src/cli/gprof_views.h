@@ -1,0 +1,40 @@
+// The readings of a profile that gprof's outputs need: with its quirks or without, and by function
+// or by line.
+#ifndef ARCPROF_CLI_GPROF_VIEWS_H
+#define ARCPROF_CLI_GPROF_VIEWS_H
+
+#include "cli/gprof_inputs.h"
+#include "resolve/match.h"
+
+struct gprof_view {
+	struct function_table table;
+	struct attribution attribution;
+	struct selection selection;
+};
+
+/** Set the first three fields, and leave the rest zero. */
+struct gprof_views {
+	const struct gprof_settings *settings;
+	struct gprof_inputs *inputs;
+	struct warnings *warnings;
+
+	struct gprof_view *graph; // For the call graph.
+	struct gprof_view *rows;  // For all else. It differs only by line and without quirks.
+
+	struct gprof_view truth, quirky, lines;
+	struct function_table undropped; // The truth again, if options drop symbols from that.
+	struct match match;
+};
+
+/** Find the functions, and check that the profile is of them. */
+struct error *gprof_views_begin(struct gprof_views *views);
+
+/** Charge the samples and calls, and select as the options say, for a set of @p outputs. */
+struct error *gprof_views_fill(struct gprof_views *views, unsigned outputs);
+
+/** Add to the graph the calls that are in the code. */
+struct error *gprof_views_add_static_calls(struct gprof_views *views);
+
+void gprof_views_deinit(struct gprof_views *views);
+
+#endif

@@ -1,0 +1,65 @@
+#include "resolve/source_text.h"
+
+#include "base/path.h"
+
+struct error *source_search_add(struct source_search *search, const char *list)
+{
+	while (*list) {
+		size_t length = strcspn(list, ":");
+		const char *folder;
+		TRY(arena_copy(&search->arena, list, length, &folder));
+		if (length)
+			TRY(VECTOR_PUSH(&search->folders, folder));
+		list += length + (list[length] == ':');
+	}
+	return NULL;
+}
+
+void source_search_deinit(struct source_search *search)
+{
+	vector_deinit(&search->folders);
+	arena_deinit(&search->arena);
+}
+
+// Only a regular file will do: reading a pipe or a device might never end.
+static struct error *try_path(const char *folder, const char *name, struct source_text *text)
+{
+	if (text->file.path)
+		return NULL;
+	const char *path;
+	TRY(arena_format(&text->arena, &path, "%s%s%s", folder, *folder ? "/" : "", name));
+	return path_is_file(path) ? mapped_file_init(&text->file, path) : NULL;
+}
+
+struct error *source_text_open(const struct source_search *search, const char *path,
+			       struct source_text *out)
+{
+	// A bare "-" would mean standard input.
+	TRY(try_path(strcmp(path, "-") == 0 ? "." : "", path, out));
+	for (uint32_t i = 0; path[0] != '/' && i < search->folders.count; i++)
+		TRY(try_path(search->folders.items[i], path, out));
+	for (uint32_t i = 0; i < search->folders.count; i++)
+		TRY(try_path(search->folders.items[i], path_base_name(path), out));
+	return NULL;
+}
+
+void source_text_deinit(struct source_text *text)
+{
+	mapped_file_deinit(&text->file);
+	arena_deinit(&text->arena);
+	*text = (struct source_text){ 0 };
+}
+
+bool source_text_next_line(struct source_text *text, struct text_line *out)
+{
+	size_t left = text->file.size - text->offset;
+	if (!left)
+		return false;
+	const char *start = (const char *)text->file.data + text->offset;
+	const char *newline = memchr(start, '\n', left);
+	size_t whole = newline ? (size_t)(newline - start) + 1 : left;
+	size_t ending = !newline ? 0 : newline > start && newline[-1] == '\r' ? 2 : 1;
+	*out = (struct text_line){ start, whole - ending, ending };
+	text->offset += whole;
+	return true;
+}

@@ -1,0 +1,18 @@
+"""Reads figures out of gprof's report."""
+
+import re
+
+FLAT_ROW = re.compile(r"^ *(\S+) +[\d.]+ +([\d.]+) (?: *(\d+) +[\d.]+ +[\d.]+| {26})  (.+)$", re.M)
+
+
+def seconds(text):
+    return {name: float(time) for _, time, _, name in FLAT_ROW.findall(text) if float(time)}
+
+
+def calls(text):
+    return {name: int(count) for _, _, count, name in FLAT_ROW.findall(text) if count}
+
+
+def entries(text):
+    """The names on the call graph's primary lines."""
+    return set(re.findall(r"^\[\d+\].{38} +(\S.*) \[\d+\]$", text, re.M))
