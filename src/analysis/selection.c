@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/sort.h"
 #include "base/text.h"
-
+#include "resolve/gprof_symbols.h"
 
 // Neighbouring functions that one selector matches.
 struct stretch {
@@ -16,13 +16,18 @@ struct stretch {
 typedef VECTOR(struct stretch) stretch_vector;
 typedef VECTOR(struct keyed) id_vector;
 
+static const char *name_of(const struct selection *s, uint32_t id)
+{
+	return gprof_bare_name(s->places.object, s->table->functions[id].stem);
+}
+
 // The file in a pattern is a base name, or a whole path once `pin_file` has chosen one.
 static struct error *matches(const struct selection *s, struct symbol_pattern pattern, uint32_t id,
 			     bool *out)
 {
 	const struct function *function = &s->table->functions[id];
 	*out = function->symbol && !function->is_folded &&
-	       (!pattern.name || strcmp(pattern.name, function->stem) == 0);
+	       (!pattern.name || strcmp(pattern.name, name_of(s, id)) == 0);
 	if (!*out || (!pattern.file && !pattern.line))
 		return NULL;
 	struct entry_place place;
@@ -51,7 +56,8 @@ static struct error *pin_file(struct selection *s, struct symbol_pattern *patter
 // The lines of a function mostly share one pointer to its name.
 static bool repeats_name(const struct function_table *table, uint32_t id)
 {
-	return id && id < table->count && table->functions[id].stem == table->functions[id - 1].stem;
+	return id && id < table->count &&
+	       table->functions[id].stem == table->functions[id - 1].stem;
 }
 
 static struct error *add_if_match(const struct selection *s, struct symbol_pattern pattern,
@@ -73,7 +79,8 @@ static struct error *find_matches(struct selection *s, struct symbol_pattern pat
 	}
 	for (; s->indexed < s->table->count; s->indexed++)
 		if (!repeats_name(s->table, s->indexed))
-			TRY(hash_index_add(&s->by_name, hash_string(s->table->functions[s->indexed].stem), s->indexed));
+			TRY(hash_index_add(&s->by_name, hash_string(name_of(s, s->indexed)),
+					   s->indexed));
 	HASH_FOR_EACH(&s->by_name, hash_string(pattern.name), first)
 		for (uint32_t id = first; id == first || repeats_name(s->table, id); id++)
 			TRY(add_if_match(s, pattern, id, found));
@@ -109,7 +116,8 @@ static struct error *find_stretches(struct selection *s, const struct selector *
 			"it (:NAME if it has a dot), and build with -g to select by file%s",
 			selector->spec.text,
 			selector->spec.from.line && !s->table->places
-				? "; without -l, a line must be a function's first" : ""));
+				? "; without -l, a line must be a function's first"
+				: ""));
 	if (selector->includes && !s->quirks->empty_match_selects_all)
 		s->filters[selector->filter].has_includes = true;
 
@@ -133,7 +141,7 @@ static struct error *find_profiler(const struct selection *s, stretch_vector *st
 					     "_gprof_mcount", "__mcleanup" };
 	for (uint32_t id = 0; id < s->table->count; id++) {
 		if (repeats_name(s->table, id) ||
-		    !text_is_one_of(s->table->functions[id].stem, names, COUNT_OF(names)))
+		    !text_is_one_of(name_of(s, id), names, COUNT_OF(names)))
 			continue;
 		struct stretch stretch = { .first = id, .end = id + 1, .mark = MARK_PROFILER };
 		while (repeats_name(s->table, stretch.end))
@@ -262,7 +270,8 @@ struct error *selection_filter_calls(const struct selection *selection, struct c
 		     next && !is_named;) {
 			const struct arc_rule *rule = &selection->arc_rules.items[next - 1];
 			if (rule->selector->includes == only_included)
-				TRY(matches_callee(selection, rule->callee, calls[i].callee, &is_named));
+				TRY(matches_callee(selection, rule->callee, calls[i].callee,
+						   &is_named));
 			next = rule->next;
 		}
 		if (is_named != only_included)

@@ -5,7 +5,9 @@
 #include "cli/input_kind.h"
 #include "formats/bsd_layout.h"
 #include "formats/gmon.h"
+#include "object/debug_files.h"
 #include "object/elf_file.h"
+#include "object/pe_file.h"
 
 static struct error *load_program(const struct gprof_settings *settings, struct warnings *warnings,
 				  struct object **out)
@@ -13,7 +15,7 @@ static struct error *load_program(const struct gprof_settings *settings, struct 
 	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
 	TRY(mapped_file_init(&file,
 			     settings->operands.count ? settings->operands.values[0] : "a.out"));
-	if (!elf_file_probe(&file)) {
+	if (!elf_file_probe(&file) && !pe_file_probe(&file)) {
 		TRY(object_refusal(&file));
 		return mapped_file_error(
 			&file, 0,
@@ -24,6 +26,7 @@ static struct error *load_program(const struct gprof_settings *settings, struct 
 		TRY(mapped_file_init(&file, settings->listing));
 		return object_replace_symbols(*out, &file, warnings);
 	}
+	TRY(debug_files_attach(*out, &(struct debug_search){ .use_system_files = true }, warnings));
 	if (object_has(*out, TRAIT_STRIPPED))
 		return error_new("%s has no symbols, as it is stripped; name an unstripped copy of "
 				 "the same build",

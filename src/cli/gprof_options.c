@@ -31,15 +31,18 @@ static const struct option_spec options[] = {
 	{ 'c', "static-call-graph", .help = "add the calls that are in the code but never ran" },
 	{ 'C', "exec-counts", "SPEC", "print execution counts, of SPEC alone if given", true },
 	{ 'Z', "no-exec-counts", "SPEC", "no execution counts, or those without SPEC", true },
-	{ 'A', "annotated-source", "SPEC", "print the source with counts, of SPEC alone if given", true },
+	{ 'A', "annotated-source", "SPEC", "print the source with counts, of SPEC alone if given",
+	  true },
 	{ 'J', "no-annotated-source", "SPEC", "no annotated source, or no counts for SPEC", true },
-	{ 'I', "directory-path", "DIRS", .help = "look for sources in DIRS, which colons separate" },
+	{ 'I', "directory-path", "DIRS",
+	  .help = "look for sources in DIRS, which colons separate" },
 	{ 'm', "min-count", "N", .help = "with -A, mark lines that ran fewer than N times" },
 	{ 't', "table-length", "N", .help = "with -A, list each file's top N lines" },
 	{ 'x', "all-lines", .help = "with -A, repeat a block's count on each of its lines" },
 	{ 'y', "separate-files", .help = "with -A, write each source to NAME-ann" },
 	{ 'L', "print-path", .help = "name source files by their whole paths" },
-	{ OPTION_INLINE_FILE_NAMES, "inline-file-names", .help = "follow each name with its file and line" },
+	{ OPTION_INLINE_FILE_NAMES, "inline-file-names",
+	  .help = "follow each name with its file and line" },
 	{ 'z', "display-unused-functions", .help = "list functions with no time and no calls too" },
 	{ 'a', "no-static", .help = "drop static functions" },
 	{ 'D', "ignore-non-functions", .help = "drop local symbols that are not functions" },
@@ -80,11 +83,11 @@ static struct error *choose_part(struct gprof_settings *settings, enum gprof_out
 		settings->wanted &= ~(unsigned)part;
 	if (!spec)
 		return NULL;
-	enum filter_kind filter = part == OUTPUT_FLAT ? FILTER_FLAT
+	enum filter_kind filter = part == OUTPUT_FLAT	  ? FILTER_FLAT
 				  : part == OUTPUT_COUNTS ? FILTER_COUNTS
 				  : part == OUTPUT_SOURCE ? FILTER_SOURCE
-				  : strchr(spec, '/') ? FILTER_ARCS
-						      : FILTER_GRAPH;
+				  : strchr(spec, '/')	  ? FILTER_ARCS
+							  : FILTER_GRAPH;
 	return add_selector(settings, filter, includes, spec);
 }
 
@@ -184,7 +187,9 @@ static struct error *take_option(void *context, const struct option_spec *option
 	struct gprof_settings *settings = context;
 	struct gprof_style *style = &settings->style;
 	if (!option->help)
-		return error_usage("-%c (--%s) is not supported; 'arcprof order' suggests a link order", option->id, option->name);
+		return error_usage(
+			"-%c (--%s) is not supported; 'arcprof order' suggests a link order",
+			option->id, option->name);
 	switch (option->id) {
 	case 'a':
 		settings->symbols.drop_local = true;
@@ -211,12 +216,12 @@ static struct error *take_option(void *context, const struct option_spec *option
 		style->index_width = (size_t)MIN(MAX(strtol(value, NULL, 10), 1), WIDEST_INDEX);
 		return NULL;
 	case OPTION_DEMANGLE:
-		settings->demangles = true;
+		style->demangles = true;
 		if (value && !demangle_style_named(value, &style->demangle))
 			return error_usage("unknown demangling style '%s'", value);
 		return NULL;
 	case OPTION_NO_DEMANGLE:
-		settings->demangles = false;
+		style->demangles = false;
 		return NULL;
 	case 'O':
 		return choose_file_format(settings, value);
@@ -234,15 +239,14 @@ struct error *gprof_settings_parse(struct invocation *invocation, struct gprof_s
 	out->style.index_width = USUAL_INDEX_WIDTH;
 	out->annotation.least_count = 1;
 	out->annotation.top_lines = USUAL_TOP_LINES;
-	out->demangles = true;
+	out->style.demangles = true;
 	TRY(response_file_expand(&out->arena, &invocation->arguments));
 	TRY(command_parse(invocation, take_option, out, &out->operands));
 	const char *more_folders = getenv("GPROF_PATH");
 	TRY(source_search_add(&out->annotation.search, more_folders ? more_folders : ""));
 	if (out->wanted & OUTPUT_SUM && out->symbols.quirks->sum_implies_lines)
 		out->style.is_by_line = true;
-	if (!out->demangles)
-		out->style.demangle = DEMANGLE_NONE;
+
 	if (invocation->is_done)
 		return NULL;
 	if (!out->shows_version)
@@ -270,12 +274,13 @@ const struct command gprof_command = {
 		"A SPEC is NAME as the linker spells it, FILE.c, FILE:NAME or FILE:LINE. An\n"
 		"optional one must be attached, as in -pmain. @FILE reads more arguments from\n"
 		"FILE. GPROF_PATH adds folders to those of -I.\n",
-	.examples = "  arcprof gprof -b prog                   flat profile, call graph and index\n"
-		    "  arcprof gprof -b --corrected prog       the same, with the right numbers\n"
-		    "  arcprof gprof -b -qparse prog           the call graph from parse down\n"
-		    "  arcprof gprof -b -l -p prog             time by source line\n"
-		    "  arcprof gprof -A prog                   the source, with calls in the margin\n"
-		    "  arcprof gprof -s prog gmon.out.*        sum many runs into gmon.sum\n",
+	.examples =
+		"  arcprof gprof -b prog                   flat profile, call graph and index\n"
+		"  arcprof gprof -b --corrected prog       the same, with the right numbers\n"
+		"  arcprof gprof -b -qparse prog           the call graph from parse down\n"
+		"  arcprof gprof -b -l -p prog             time by source line\n"
+		"  arcprof gprof -A prog                   the source, with calls in the margin\n"
+		"  arcprof gprof -s prog gmon.out.*        sum many runs into gmon.sum\n",
 	.options = options,
 	.option_count = COUNT_OF(options),
 	.stands_in = true,

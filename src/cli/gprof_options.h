@@ -5,7 +5,15 @@
 #include "cli/command.h"
 #include "report/gprof_source.h"
 
-enum gprof_output { OUTPUT_FLAT = 1, OUTPUT_GRAPH = 2, OUTPUT_FILE_INFO = 4, OUTPUT_SUM = 8, OUTPUT_COUNTS = 16, OUTPUT_SOURCE = 32, OUTPUT_REPORTS = OUTPUT_FLAT | OUTPUT_GRAPH | OUTPUT_COUNTS | OUTPUT_SOURCE, };
+enum gprof_output {
+	OUTPUT_FLAT = 1,
+	OUTPUT_GRAPH = 2,
+	OUTPUT_FILE_INFO = 4,
+	OUTPUT_SUM = 8,
+	OUTPUT_COUNTS = 16,
+	OUTPUT_SOURCE = 32,
+	OUTPUT_REPORTS = OUTPUT_FLAT | OUTPUT_GRAPH | OUTPUT_COUNTS | OUTPUT_SOURCE,
+};
 enum gprof_file_format {
 	FILE_FORMAT_AUTO,
 	FILE_FORMAT_TAGGED,
@@ -25,7 +33,7 @@ struct gprof_settings {
 	struct gprof_style style;
 	struct gprof_annotation_style annotation;
 	bool adds_static_calls;
-	bool demangles;
+
 	bool shows_version;
 	struct arguments operands;
 };

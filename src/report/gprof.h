@@ -14,6 +14,7 @@ struct gprof_style {
 	bool shows_places; // A name is followed by its place.
 	bool shows_paths;  // A file is named by its whole path.
 	size_t index_width;
+	bool demangles; // Even in no style, that drops the underscore that a target adds.
 	enum demangle_style demangle;
 };
 

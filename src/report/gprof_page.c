@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "resolve/gprof_symbols.h"
 #include "resolve/names.h"
 
 static const char *symbol_of(const struct function *function)
@@ -60,7 +61,8 @@ static struct error *order_by_time(struct gprof_page *page)
 struct error *gprof_page_init(struct gprof_page *page, struct gprof_sheet *sheet,
 			      const struct gprof_input *input)
 {
-	*page = (struct gprof_page){ .sheet = sheet, .out = sheet->out,
+	*page = (struct gprof_page){ .sheet = sheet,
+				     .out = sheet->out,
 				     .input = input,
 				     .costs = input->costs,
 				     .functions = input->selection->table->functions };
@@ -82,7 +84,8 @@ struct error *gprof_page_file(struct gprof_page *page, uint32_t entry, const cha
 	if (place.file && place.file != page->latest_file.path) {
 		page->latest_file.path = place.file;
 		TRY(text_visible(&page->arena,
-				 page->input->style.shows_paths ? place.file : path_base_name(place.file),
+				 page->input->style.shows_paths ? place.file
+								: path_base_name(place.file),
 				 &page->latest_file.shown));
 	}
 	*out = place.file ? page->latest_file.shown : NULL;
@@ -130,9 +133,10 @@ struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
 {
 	const struct gprof_style *style = &page->input->style;
 	SCOPED(arena_deinit) struct arena scratch = { 0 };
-	const char *name;
-	TRY(demangle(&scratch, symbol_of(&page->functions[function]),
-		     style->is_traditional ? DEMANGLE_NONE : style->demangle, &name));
+	const char *name = symbol_of(&page->functions[function]);
+	if (style->demangles && !style->is_traditional)
+		TRY(demangle(&scratch, gprof_bare_name(page->input->selection->places.object, name),
+			     style->demangle, &name));
 	TRY(text_visible(&scratch, name, &name));
 	const char *file = NULL;
 	uint32_t line = 0;
@@ -143,14 +147,15 @@ struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
 	char *place_end = file ? end_place(page, function, line, suffix) : suffix;
 	char *end = end_label(page, function, place_end);
 	size_t name_length = strlen(name);
-	size_t length = name_length + (file ? strlen(" (") + strlen(file) : 0) + (size_t)(end - suffix);
+	size_t length =
+		name_length + (file ? strlen(" (") + strlen(file) : 0) + (size_t)(end - suffix);
 	char *text;
 	TRY(arena_text(&page->arena, length, &text));
 	char *at = mempcpy(text, name, name_length);
 	memcpy(file ? stpcpy(stpcpy(at, " ("), file) : at, suffix, (size_t)(end - suffix));
-	page->labels[function] = (struct gprof_label){
-		text, (uint32_t)(length - (size_t)(end - place_end)), (uint32_t)length
-	};
+	page->labels[function] =
+		(struct gprof_label){ text, (uint32_t)(length - (size_t)(end - place_end)),
+				      (uint32_t)length };
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "object/known_names.h"
 #include "object/piece.h"
+#include "resolve/gprof_symbols.h"
 
 static struct error *name_of_symbol(struct line_scan *scan, const char *symbol, bool has_die)
 {
@@ -44,12 +45,15 @@ static const char *choose_alias(const struct function_table *table, const struct
 static struct error *name_of_die(struct line_scan *scan, const struct function *holder,
 				 const struct debug_function *function, uint64_t address)
 {
-	scan->name = function->linkage_name ? function->linkage_name : function->plain_name;
-	if (!holder || (function->linkage_name && strchr(holder->symbol, '.')))
+	bool is_hidden = function->linkage_name_is_inferred && scan->quirks->gprof_lines;
+	const char *linkage_name = is_hidden ? NULL : function->linkage_name;
+	scan->name = linkage_name ? linkage_name : function->plain_name;
+	if (!holder || (linkage_name && strchr(holder->symbol, '.')))
 		return NULL;
 	struct compile_unit unit = { 0 };
-	bool is_mangled = text_starts_with(holder->symbol, "_Z") || !scan->name;
-	if (!is_mangled && !function->linkage_name)
+	bool is_mangled = text_starts_with(gprof_bare_name(scan->object, holder->symbol), "_Z") ||
+			  !scan->name;
+	if (!is_mangled && !linkage_name)
 		TRY(debug_info_unit(scan->object, address, &unit));
 	if (!is_mangled && unit.language != LANGUAGE_FORTRAN)
 		return NULL;
@@ -59,8 +63,7 @@ static struct error *name_of_die(struct line_scan *scan, const struct function *
 	TRY(debug_info_innermost(scan->object, holder->address, &real, &until));
 	if (real != function && scan->name)
 		return NULL;
-	return name_of_symbol(scan, choose_alias(scan->functions, holder, function->linkage_name),
-			      true);
+	return name_of_symbol(scan, choose_alias(scan->functions, holder, linkage_name), true);
 }
 
 // Walking a unit's DIEs is the slowest step, and most of them have nothing to add.
@@ -68,7 +71,7 @@ static bool symbol_says_all(const struct line_scan *scan, const struct function 
 			    uint64_t address)
 {
 	return !holder->alias_count && !strchr(holder->symbol, '.') &&
-	       !object_has(scan->object, TRAIT_UNDERSCORED) &&
+	       !gprof_expects_underscore(scan->object) &&
 	       !debug_info_may_inline(scan->object, address);
 }
 

@@ -45,10 +45,20 @@ static bool local_name_passes(const struct object *object, const struct symbol *
 	if (symbol->has_descriptor || !*name || text_starts_with(name, "__gnu_compiled") ||
 	    text_starts_with(name, "___gnu_compiled"))
 		return false;
+	if (name[0] != '_' && gprof_expects_underscore(object))
+		return false;
 	enum verdict verdict = test_name(name);
 	if (verdict != NAME_DOTTED)
 		return verdict == NAME_PLAIN;
-	return followers_pass(name + strlen(name) + 1, object->names_end, memo);
+	if (object->format != OBJECT_PE)
+		return followers_pass(name + strlen(name) + 1, object->names_end, memo);
+
+	// Only long names are in PE's string table, which ends the file.
+	enum { SHORT_NAME = 8 };
+	if (!memo->file_end)
+		memo->file_end = memrchr(object->file.data, '\0', object->file.size);
+	return strlen(name) <= SHORT_NAME ||
+	       followers_pass(name + strlen(name) + 1, memo->file_end, memo);
 }
 
 bool gprof_keeps_symbol(const struct object *object, const struct symbol *symbol,
@@ -62,7 +72,8 @@ bool gprof_keeps_symbol(const struct object *object, const struct symbol *symbol
 		return symbol->type != SYMBOL_DATA;
 	if (symbol->binding == SYMBOL_GLOBAL)
 		return true;
-	if (rules->drop_local || (rules->drop_untyped_local && symbol->type != SYMBOL_FUNCTION))
+	if (rules->drop_local ||
+	    (rules->drop_untyped_local && !gprof_sees_function(object, symbol)))
 		return false;
 	return local_name_passes(object, symbol, memo);
 }

@@ -40,10 +40,15 @@ static enum role true_role(const struct builder *b, const struct symbol *symbol)
 	return ROLE_FUNCTION;
 }
 
-static unsigned rank_of(const struct symbol *symbol)
+static bool is_typed(const struct builder *b, const struct symbol *symbol)
 {
-	return alias_rank(symbol->name, symbol->binding == SYMBOL_LOCAL,
-			  symbol->type == SYMBOL_FUNCTION);
+	return b->rules->quirks->gprof_symbols ? gprof_sees_function(b->object, symbol)
+					       : symbol->type == SYMBOL_FUNCTION;
+}
+
+static unsigned rank_of(const struct builder *b, const struct symbol *symbol)
+{
+	return alias_rank(symbol->name, symbol->binding == SYMBOL_LOCAL, is_typed(b, symbol));
 }
 
 static void end_last_function(struct builder *b, uint64_t address)
@@ -105,7 +110,7 @@ static struct error *add_group(struct builder *b, const struct keyed *group, siz
 		const struct symbol *symbol = &b->object->symbols.items[group[i].id];
 		if (b->roles[group[i].id] != ROLE_FUNCTION)
 			continue;
-		if (!best || rank_of(symbol) < rank_of(best))
+		if (!best || rank_of(b, symbol) < rank_of(b, best))
 			best = symbol;
 		size = follows_gprof ? 0 : MAX(size, symbol->size);
 		is_thumb |= symbol->is_thumb;
@@ -123,7 +128,7 @@ static struct error *add_group(struct builder *b, const struct keyed *group, siz
 		.size = room_for(b, best, size),
 		.unit = best->unit,
 		.is_local = best->binding == SYMBOL_LOCAL,
-		.is_typed = best->type == SYMBOL_FUNCTION,
+		.is_typed = is_typed(b, best),
 		.is_thumb = is_thumb,
 	};
 	b->last_is_open = true;

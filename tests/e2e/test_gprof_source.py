@@ -6,7 +6,7 @@ import re
 import pytest
 from support import gmon
 from support.gnu_gprof import compare, record
-from support.gprof_text import calls, entries, seconds
+from support.gprof_text import arcs, calls, entries, seconds
 from support.run import PROGRAMS, arcprof, run
 
 LOW = 0x10000
@@ -193,12 +193,6 @@ def test_optimised_code_has_the_lines_that_addr2line_gives(folder, name, compile
     expected = [os.path.normpath(line.split(" (")[0]) for line in found.splitlines()]
     assert [os.path.normpath(place) for place, _ in places] == expected
     assert sum(place.startswith(str(PROGRAMS)) for place in expected) > 15
-
-
-def arcs(text):
-    """(caller, callee) for each line below a primary line."""
-    blocks = re.findall(r"^\[\d+\].{38} +(\S+).*\n((?: .*\n)*)", text, re.M)
-    return {(name, line[45:].split()[0]) for name, below in blocks for line in below.splitlines()}
 
 
 def test_static_calls_include_those_to_lower_addresses(folder):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 from support.gnu_gprof import compare, record
+from support.gprof_text import arcs
 from support.run import arcprof, report, run
 
 
@@ -79,13 +80,30 @@ def test_gprof_prints_what_the_targets_own_gprof_prints(build, options):
     assert "even" in compare(build.folder, *options.split(), "prog", gprof=build.gprof).stdout
 
 
+@pytest.mark.parametrize("options", ["-bL --inline-file-names", "-z -C -x -A"])
+def test_lines_are_those_of_the_targets_own_gprof(build, options):
+    # GNU gprof's -l takes seconds on a static program.
+    words = ["-l"] * ("-static" not in build.flags) + options.split()
+    assert "even" in compare(build.folder, *words, "prog", gprof=build.gprof).stdout
+
+
+def test_static_calls_are_all_the_direct_calls_in_the_source(build):
+    result = arcprof("gprof", "-bzcq", "--corrected", "prog", cwd=build.folder)
+    if build.target.qemu == "s390x":
+        assert "-c is not supported" in result.stderr
+        return
+    own = {name for pair in ARCS for name in pair} | {"unused"}
+    assert {pair for pair in arcs(result.stdout) if set(pair) <= own} == set(ARCS)
+    assert ("__do_global_dtors_aux", "deregister_tm_clones") in arcs(result.stdout)
+
+
 def test_report_gives_the_known_calls_and_callers(build):
     result = report("prog", "gmon.out", cwd=build.folder)
-    arcs, calls, expected_calls = Counter(), Counter(), Counter()
+    found, calls, expected_calls = Counter(), Counter(), Counter()
     for arc in result["arcs"]:
         if arc["callee"] != "main":
-            arcs[arc["caller"], arc["callee"]] += arc["calls"]
-    assert arcs == ARCS
+            found[arc["caller"], arc["callee"]] += arc["calls"]
+    assert found == ARCS
 
     for (_, callee), count in ARCS.items():
         expected_calls[callee] += count

@@ -9,11 +9,16 @@ from support.run import ARCPROF, ENVIRONMENT, PROGRAMS, run
 SUFFIXES = (".c", ".cc", ".f90")
 
 
-def record(name, folder, compiler, *flags, runner=()):
-    """Build a test program as folder/prog, and run it to get folder/gmon.out."""
+def build(name, folder, compiler, *flags):
+    """Build a test program as folder/prog."""
     sources = sorted(path for path in (PROGRAMS / name).rglob("*") if path.suffix in SUFFIXES)
     # Under DWARF 5, GNU gprof 2.40 names the wrong file for a function in a header.
     run(compiler, "-pg", "-gdwarf-4", *flags, *sources, "-o", "prog", cwd=folder)
+
+
+def record(name, folder, compiler, *flags, runner=()):
+    """Build it, and run it to get folder/gmon.out."""
+    build(name, folder, compiler, *flags)
     run(*runner, "./prog", cwd=folder)
 
 

@@ -16,3 +16,14 @@ def calls(text):
 def entries(text):
     """The names on the call graph's primary lines."""
     return set(re.findall(r"^\[\d+\].{38} +(\S.*) \[\d+\]$", text, re.M))
+
+
+def arcs(text):
+    """(caller, callee) for each line below a primary line."""
+    blocks = re.findall(r"^\[\d+\].{38} +(\S+).*\n((?: .*\n)*)", text, re.M)
+    return {
+        (name, line[45:].split()[0])
+        for name, below in blocks
+        if name != "<cycle"
+        for line in below.splitlines()
+    }
