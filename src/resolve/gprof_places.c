@@ -54,29 +54,45 @@ static struct error *add_file(struct gprof_files *files, struct entry_place plac
 	return place.file ? gprof_files_number(files, place.file, &number) : NULL;
 }
 
-// First come the files of the symbols, in the symbol table's order, and then those of the lines.
+static struct error *add_files_of_entries(const struct place_finder *finder, bool lines_too,
+					  struct gprof_files *out)
+{
+	const struct function_table *table = finder->table;
+	for (uint32_t i = 0; i < table->count; i++) {
+		struct entry_place place;
+		TRY(gprof_place_of(finder, i, &place));
+		if (lines_too || !place.is_line)
+			TRY(add_file(out, place));
+	}
+	return NULL;
+}
+
+// First come the files of the symbols, in the symbol table's order; then those of entry points
+// that only descriptors name, by address; and then those of the lines.
 struct error *gprof_files_list(const struct place_finder *finder, struct gprof_files *out)
 {
 	const struct function_table *table = finder->table;
 	struct gprof_name_memo memo = { 0 };
-	struct entry_place place;
+	bool has_descriptors = false;
 	for (uint32_t i = 0; has_debug_info(finder) && i < finder->object->symbols.count; i++) {
 		const struct symbol *symbol = &finder->object->symbols.items[i];
-		if (!gprof_keeps_symbol(finder->object, symbol, finder->rules, &memo))
+		has_descriptors |= symbol->has_descriptor;
+		if (!gprof_keeps_symbol(finder->object, symbol, finder->rules, &memo) ||
+		    symbol->has_descriptor)
 			continue;
-		uint32_t entry = table->places ? function_table_floor(table, symbol->address) : NONE;
+		struct entry_place place;
+		uint32_t entry =
+			table->places ? function_table_floor(table, symbol->address) : NONE;
 		if (entry != NONE && table->spans[entry].start == symbol->address)
 			place = table->places[entry];
 		else
 			TRY(place_at(finder, symbol->address, &place));
 		TRY(add_file(out, place));
 	}
+	if (has_descriptors)
+		TRY(add_files_of_entries(finder, false, out));
 	bool is_complete = finder->rules->quirks->gprof_symbols && !table->places;
-	for (uint32_t i = 0; !is_complete && i < table->count; i++) {
-		TRY(gprof_place_of(finder, i, &place));
-		TRY(add_file(out, place));
-	}
-	return NULL;
+	return is_complete ? NULL : add_files_of_entries(finder, true, out);
 }
 
 void gprof_files_deinit(struct gprof_files *files)

@@ -8,6 +8,7 @@ from support import gmon
 from support.gnu_gprof import compare, record
 from support.gprof_text import arcs, calls, entries, seconds
 from support.run import PROGRAMS, arcprof, run
+from support.sketch import Sketch
 
 LOW = 0x10000
 # Each instruction is one byte, and each function is 16.
@@ -207,6 +208,16 @@ def test_static_calls_include_those_to_lower_addresses(folder):
     found = arcs(ours("-zcq").stdout)
     assert ("main", "after") in theirs and ("main", "before") not in theirs
     assert theirs | {("main", "before")} <= found
+
+
+def test_static_calls_on_a_cpu_that_is_not_decoded_give_a_warning(folder):
+    sketch = Sketch({"lex": 1}, {("main", "lex"): 1})
+    sketch.write(folder)
+    program = bytearray(sketch.program())
+    program[18] = 50  # Itanium.
+    (folder / "prog").write_bytes(program)
+    result = ours("-c")
+    assert "-c is not supported" in result.stderr and result.stdout == ours().stdout
 
 
 def test_corrected_static_calls_fold_pieces_and_take_tail_calls(folder):

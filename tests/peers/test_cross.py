@@ -80,7 +80,7 @@ def test_gprof_prints_what_the_targets_own_gprof_prints(build, options):
     assert "even" in compare(build.folder, *options.split(), "prog", gprof=build.gprof).stdout
 
 
-@pytest.mark.parametrize("options", ["-bL --inline-file-names", "-z -C -x -A"])
+@pytest.mark.parametrize("options", ["-bL --inline-file-names", "-z -C -x -Amain.c"])
 def test_lines_are_those_of_the_targets_own_gprof(build, options):
     # GNU gprof's -l takes seconds on a static program.
     words = ["-l"] * ("-static" not in build.flags) + options.split()
@@ -89,9 +89,6 @@ def test_lines_are_those_of_the_targets_own_gprof(build, options):
 
 def test_static_calls_are_all_the_direct_calls_in_the_source(build):
     result = arcprof("gprof", "-bzcq", "--corrected", "prog", cwd=build.folder)
-    if build.target.qemu == "s390x":
-        assert "-c is not supported" in result.stderr
-        return
     own = {name for pair in ARCS for name in pair} | {"unused"}
     assert {pair for pair in arcs(result.stdout) if set(pair) <= own} == set(ARCS)
     assert ("__do_global_dtors_aux", "deregister_tm_clones") in arcs(result.stdout)

@@ -37,7 +37,7 @@ def program(request, tmp_path_factory):
 @pytest.mark.parametrize("options", ["-b", "-bz", "-bzT", "-bzD", "-bz --no-demangle", "-C", "-bL"])
 def test_gprof_prints_what_mingws_gprof_prints(program, options):
     folder, tools, _ = program
-    assert "even" in compare(folder, *options.split(), "prog.exe", gprof=tools + "gprof").stdout
+    assert "odd" in compare(folder, *options.split(), "prog.exe", gprof=tools + "gprof").stdout
 
 
 def test_random_options_give_the_same_bytes(program):
@@ -45,7 +45,7 @@ def test_random_options_give_the_same_bytes(program):
     rng = random.Random(tools)
     for _ in range(15):
         names = ["even", "odd", "_even", "audit", "debit"]
-        options = gprof_cases.random_options(rng, names, ["auto"], ["main.c"], never="cSOyslACJZ")
+        options = gprof_cases.random_options(rng, names, ["auto"], ["ledger.h"], never="cSOyslACJZ")
         options = [word for word in options if not word.startswith("--in")]
         compare(folder, *options, "prog.exe", gprof=tools + "gprof", status=None)
 
