@@ -159,6 +159,18 @@ struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
 	return NULL;
 }
 
+struct error *gprof_page_prepare_labels(struct gprof_page *page)
+{
+	const struct graph *graph = page->costs->graph;
+	for (uint32_t i = 0; i < graph->function_count; i++) {
+		const struct cost *cost = &page->costs->entries[i];
+		if (cost->calls || cost->self != 0 ||
+		    (cost->is_shown && edge_lists_length(&graph->out, i)))
+			TRY(gprof_page_make_label(page, i));
+	}
+	return NULL;
+}
+
 void gprof_page_granularity(const struct gprof_page *page, double total, const char *unit)
 {
 	const struct gprof_clock *clock = &page->input->clock;

@@ -18,7 +18,6 @@ struct gprof_page {
 	const struct costs *costs;
 	const struct function *functions;
 	struct arena arena;
-	
 
 	struct keyed *by_name; // The functions that can be listed.
 	uint32_t listed_count;
@@ -45,6 +44,9 @@ struct error *gprof_page_file(struct gprof_page *page, uint32_t entry, const cha
 size_t gprof_page_tag(const struct gprof_page *page, uint32_t entry, char *tag);
 
 struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function);
+
+/** Make the labels that a graph will need. That is quicker by address than in its own order. */
+struct error *gprof_page_prepare_labels(struct gprof_page *page);
 
 static inline struct error *gprof_page_label(struct gprof_page *page, uint32_t function,
 					     struct gprof_label *out)
