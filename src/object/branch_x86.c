@@ -177,7 +177,7 @@ struct branch branch_decode_x86(const struct code_view *code)
 
 	if (opcode == 0xff && code_field(modrm, 3, 3) == 2)
 		return indirect_call(&r, modrm);
-	if (opcode != 0xe8 && opcode != 0xe9 && opcode != 0xeb)
+	if (!immediate || (opcode != 0xe8 && opcode != 0xe9 && opcode != 0xeb))
 		return (struct branch){ .length = r.length };
 	uint32_t distance = code_read(code, r.length - immediate, immediate);
 	return (struct branch){

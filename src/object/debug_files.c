@@ -38,7 +38,7 @@ static struct file_link read_supplement(const struct object *object)
 
 bool debug_files_is_debug_only(const struct object *object)
 {
-	return object->code.count && !object->code.items[0].bytes;
+	return object->code.count && !object->has_code_bytes;
 }
 
 bool debug_files_belongs(const struct object *object, const struct object *debug)
@@ -146,46 +146,6 @@ static enum candidate_verdict judge_supplement(const struct file_hunt *hunt,
 	return is_same ? CANDIDATE_WANTED : CANDIDATE_FOREIGN;
 }
 
-// Links are followed, as .build-id is full of them. @p out is "" for the root.
-static struct error *real_folder(struct file_hunt *hunt, const char *path, const char **out)
-{
-	AUTO(free) char *real = realpath(path, NULL);
-	if (!real)
-		return arena_string(&hunt->arena, ".", out);
-	return arena_copy(&hunt->arena, real, (size_t)(path_base_name(real) - real - 1), out);
-}
-
-static struct error *try_name(struct file_hunt *hunt, const char *name)
-{
-	const char *folder;
-	TRY(real_folder(hunt, hunt->object->path, &folder));
-	TRY(file_hunt_try(hunt, "%s/%s", folder, name));
-	TRY(file_hunt_try(hunt, "%s/.debug/%s", folder, name));
-
-	AUTO(free)
-	char *root = hunt->search->sysroot ? realpath(hunt->search->sysroot, NULL) : NULL;
-	if (root && text_starts_with(folder, root) && strchr("/", folder[strlen(root)]))
-		folder += strlen(root);
-	const char *mirrored;
-	TRY(arena_format(&hunt->arena, &mirrored, "%s/%s", folder, name));
-	TRY(file_hunt_try_folders(hunt, mirrored));
-	return file_hunt_try_folders(hunt, name);
-}
-
-static struct error *warn_of_refusal(const struct file_hunt *hunt)
-{
-	if (hunt->first_foreign)
-		return warnings_add(
-			hunt->warnings,
-			"%s is not used: it belongs to another build than %s; install or "
-			"make the debug file of this build",
-			hunt->first_foreign, hunt->object->path);
-	if (hunt->first_fault)
-		return warnings_add(hunt->warnings, "a debug file of %s is not used: %s",
-				    hunt->object->path, hunt->first_fault);
-	return NULL;
-}
-
 static struct error *attach_separate(struct object *object, const struct debug_search *search,
 				     struct warnings *warnings)
 {
@@ -195,18 +155,18 @@ static struct error *attach_separate(struct object *object, const struct debug_s
 	TRY(file_hunt_try_build_id(&hunt, ".debug"));
 	struct file_link link = read_link(object, "gnu_debuglink", 0);
 	if (!hunt.found && link.name)
-		TRY(try_name(&hunt, path_base_name(link.name)));
+		TRY(file_hunt_try_name(&hunt, path_base_name(link.name)));
 	if (!hunt.found && object->build_id) {
 		const char *name;
 		TRY(arena_format(&hunt.arena, &name, "%s.debug", path_base_name(object->path)));
-		TRY(try_name(&hunt, name));
+		TRY(file_hunt_try_name(&hunt, name));
 		for (size_t i = 0; i < search->folder_count; i++)
 			TRY(file_hunt_try(&hunt, "%s/%s", search->folders[i],
 					  path_base_name(object->path)));
 	}
 	TRY(file_hunt_try_debuginfod(&hunt, DEBUGINFOD_DEBUG_FILE));
 	if (!hunt.found)
-		return warn_of_refusal(&hunt);
+		return file_hunt_warn(&hunt);
 	TRY(adopt(object, hunt.found));
 	hunt.found = NULL;
 	return NULL;
@@ -217,11 +177,11 @@ static struct error *try_shared_name(struct file_hunt *hunt, const char *name)
 	static const char system_folder[] = "/usr/lib/debug/";
 	const char *folder = file_hunt_root(hunt);
 	if (name[0] != '/')
-		TRY(real_folder(hunt, hunt->object->path, &folder));
+		TRY(file_hunt_folder(hunt, &folder));
 	TRY(file_hunt_try(hunt, "%s/%s", folder, name + (name[0] == '/')));
 	if (text_starts_with(name, system_folder))
 		TRY(file_hunt_try_folders(hunt, name + strlen(system_folder)));
-	return try_name(hunt, path_base_name(name));
+	return file_hunt_try_name(hunt, path_base_name(name));
 }
 
 static struct error *attach_shared(struct object *object, const struct debug_search *search,
@@ -246,7 +206,7 @@ static struct error *attach_shared(struct object *object, const struct debug_sea
 	if (object->shared_debug_file)
 		return NULL;
 	if (hunt.first_foreign || hunt.first_fault)
-		return warn_of_refusal(&hunt);
+		return file_hunt_warn(&hunt);
 	return warnings_add(
 		warnings,
 		"%s: part of its debug information is in %s, which is missing, so some "

@@ -136,7 +136,7 @@ static struct error *add_function(struct debug_info *info, struct debug_unit *un
 		.plain_name = origin.name ? origin.name : origin.linkage_name,
 		.declared = debug_source_line(file, origin.line),
 	};
-	if (!origin.linkage_name && !debug_code_is_c(unit))
+	if (origin.name && !origin.linkage_name && !debug_code_is_c(unit))
 		TRY(infer_linkage_name(info, unit, abstract.addr, function));
 	TRY(name_function(info, unit, &origin, function));
 	TRY(VECTOR_PUSH(&info->functions, (struct known_function){ abstract.addr, function }));

@@ -57,10 +57,11 @@ static struct error *add_segment(struct object *object, const GElf_Phdr *header)
 				   (header->p_flags & PF_X) != 0 };
 	// objcopy keeps no offsets in a debug file. Linkers put each segment at the first one that
 	// its alignment allows, so they can be worked out again.
-	if (object->code.count && !object->code.items[0].bytes) {
-		const struct segment *last =
-			object->segments.count ? &VECTOR_LAST(&object->segments) : NULL;
-		uint64_t end = last ? last->offset + last->size : 0;
+	if (object->code.count && !object->has_code_bytes) {
+		uint64_t end = 0;
+		if (object->segments.count)
+			end = VECTOR_LAST(&object->segments).offset +
+			      VECTOR_LAST(&object->segments).size;
 		segment.offset = end + (segment.address - end) % MAX(header->p_align, 1);
 		segment.size = header->p_memsz;
 	}
@@ -96,6 +97,7 @@ static struct error *add_code(struct object *object, const GElf_Shdr *header, co
 		if (c.failed)
 			return object_damaged(object, header->sh_offset, "a section of code");
 	}
+	object->has_code_bytes |= section.bytes && section.size;
 	if (strcmp(name, ".text") == 0)
 		object->text_end = section.address + section.size;
 	return section.size ? VECTOR_PUSH(&object->code, section) : NULL;

@@ -1,6 +1,7 @@
 #include "object/file_hunt.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 void file_hunt_deinit(struct file_hunt *hunt)
 {
@@ -84,4 +85,43 @@ struct error *file_hunt_try_debuginfod(struct file_hunt *hunt, enum debuginfod_f
 	AUTO(free) char *path = NULL;
 	TRY(debuginfod_fetch(kind, hunt->build_id, hunt->warnings, &path));
 	return path ? file_hunt_try(hunt, "%s", path) : NULL;
+}
+
+struct error *file_hunt_folder(struct file_hunt *hunt, const char **out)
+{
+	AUTO(free) char *real = realpath(hunt->object->path, NULL);
+	if (!real)
+		return arena_string(&hunt->arena, ".", out);
+	return arena_copy(&hunt->arena, real, (size_t)(path_base_name(real) - real - 1), out);
+}
+
+struct error *file_hunt_try_name(struct file_hunt *hunt, const char *name)
+{
+	const char *folder;
+	TRY(file_hunt_folder(hunt, &folder));
+	TRY(file_hunt_try(hunt, "%s/%s", folder, name));
+	TRY(file_hunt_try(hunt, "%s/.debug/%s", folder, name));
+
+	AUTO(free)
+	char *root = hunt->search->sysroot ? realpath(hunt->search->sysroot, NULL) : NULL;
+	if (root && text_starts_with(folder, root) && strchr("/", folder[strlen(root)]))
+		folder += strlen(root);
+	const char *mirrored;
+	TRY(arena_format(&hunt->arena, &mirrored, "%s/%s", folder, name));
+	TRY(file_hunt_try_folders(hunt, mirrored));
+	return file_hunt_try_folders(hunt, name);
+}
+
+struct error *file_hunt_warn(const struct file_hunt *hunt)
+{
+	if (hunt->first_foreign)
+		return warnings_add(
+			hunt->warnings,
+			"%s is not used: it belongs to another build than %s; install or "
+			"make the debug file of this build",
+			hunt->first_foreign, hunt->object->path);
+	if (hunt->first_fault)
+		return warnings_add(hunt->warnings, "a debug file of %s is not used: %s",
+				    hunt->object->path, hunt->first_fault);
+	return NULL;
 }

@@ -38,6 +38,15 @@ struct error *file_hunt_try_build_id(struct file_hunt *hunt, const char *suffix)
 
 struct error *file_hunt_try_debuginfod(struct file_hunt *hunt, enum debuginfod_file kind);
 
+/** Try @p name beside the object, and then in the folders of debug files. */
+struct error *file_hunt_try_name(struct file_hunt *hunt, const char *name);
+
+/** After finding nothing, name a file that was passed over, if one was. */
+struct error *file_hunt_warn(const struct file_hunt *hunt);
+
+/** The object's folder, or "" for the root. Links are followed, as .build-id is full of them. */
+struct error *file_hunt_folder(struct file_hunt *hunt, const char **out);
+
 /** The sysroot, or "". */
 const char *file_hunt_root(const struct file_hunt *hunt);
 

@@ -79,6 +79,7 @@ struct object {
 	bool symbols_are_listed;       // They came from a listing.
 	const char *names_end;	       // The end of the string table that holds their names.
 	VECTOR(struct section) code;   // In address order. Empty for a listing.
+	bool has_code_bytes;	       // False in a separate debug file.
 	VECTOR(struct segment) segments;
 	VECTOR(struct debug_section) debug_sections;
 	uint64_t text_end; // Of the section called .text.

@@ -149,6 +149,7 @@ static struct error *read_section(struct object *object, struct pe_header *heade
 				stored_size ? bytes : NULL };
 	if (object->code.count && code.address < VECTOR_LAST(&object->code).address)
 		return object_damaged(object, c.offset, "the table of sections");
+	object->has_code_bytes |= code.bytes != NULL;
 	if (strcmp(name, ".text") == 0)
 		object->text_end = object->code_segment_end = code.address + code.size;
 	return code.size ? VECTOR_PUSH(&object->code, code) : NULL;

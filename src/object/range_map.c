@@ -46,6 +46,11 @@ static void close_winner(struct range_sweep *s)
 	heap[at] = last;
 }
 
+static bool continues(struct mapped_range before, struct mapped_range after)
+{
+	return before.end == after.start && before.value == after.value;
+}
+
 static struct error *sweep_to(struct range_sweep *s, uint64_t limit)
 {
 	while (s->open.count && s->position < limit) {
@@ -56,10 +61,8 @@ static struct error *sweep_to(struct range_sweep *s, uint64_t limit)
 			continue;
 		piece.start = s->position;
 		piece.end = s->position = MIN(piece.end, limit);
-		struct mapped_range *last =
-			s->result.ranges.count ? &VECTOR_LAST(&s->result.ranges) : NULL;
-		if (last && last->end == piece.start && last->value == piece.value)
-			last->end = piece.end;
+		if (s->result.ranges.count && continues(VECTOR_LAST(&s->result.ranges), piece))
+			VECTOR_LAST(&s->result.ranges).end = piece.end;
 		else
 			TRY(VECTOR_PUSH(&s->result.ranges, piece));
 	}

@@ -18,8 +18,7 @@ struct code_scan {
 
 bool static_calls_supported(const struct object *object)
 {
-	return branch_instruction_set(object, false) && object->code.count &&
-	       object->code.items[0].bytes;
+	return branch_instruction_set(object, false) && object->has_code_bytes;
 }
 
 static struct error *scan_init(struct code_scan *scan, struct object *object, uint64_t start,

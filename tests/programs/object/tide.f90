@@ -24,7 +24,7 @@ contains
   end subroutine
 end module
 
-program main
+program tides
   use tide
   call rise(command_argument_count())
 end program
