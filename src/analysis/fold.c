@@ -5,18 +5,15 @@
 #include "object/piece.h"
 
 struct folder {
-	struct object *object;
+	const struct kinship_judge *judge;
 	struct function_table *table;
-	struct arena scratch;
 	struct hash_index owners; // By stem: whole functions, and pieces that stand in for one.
-	uint32_t *owner;	  // By function.
-	uint8_t *kind;		  // By function: its piece_kind.
+	struct folding *out;
 };
 
 static void folder_deinit(struct folder *folder)
 {
 	hash_index_deinit(&folder->owners);
-	arena_deinit(&folder->scratch);
 }
 
 // Every copy of a C++ inline function or template is the same function, whatever file holds it.
@@ -27,23 +24,15 @@ static bool is_one_definition(const char *stem)
 }
 
 // Two files may each have a function of one name, and a piece stays in its function's file.
-static struct error *may_own(struct folder *f, const struct function *owner,
-			     const struct function *piece, bool *out)
+static struct error *may_own(struct folder *f, uint32_t owner, uint32_t piece, bool *out)
 {
-	*out = true;
-	if (is_one_definition(owner->stem))
-		return NULL;
-	if (owner->unit && piece->unit) {
-		*out = owner->unit == piece->unit;
-		return NULL;
-	}
-
-	struct compile_unit first;
-	struct compile_unit second;
-	TRY(debug_info_unit(f->object, owner->address, &first));
-	TRY(debug_info_unit(f->object, piece->address, &second));
-	if (first.name && second.name)
-		*out = strcmp(first.name, second.name) == 0;
+	const struct function *functions = f->table->functions;
+	bool is_shared = is_one_definition(functions[owner].stem);
+	bool has_units = functions[owner].unit && functions[piece].unit;
+	bool are_apart;
+	TRY(f->judge->judge(f->judge->context, owner, piece, !is_shared && !has_units, &are_apart));
+	*out = !are_apart &&
+	       (is_shared || !has_units || functions[owner].unit == functions[piece].unit);
 	return NULL;
 }
 
@@ -68,12 +57,12 @@ static struct error *find_owner(struct folder *f, uint32_t id, size_t stem_lengt
 		    (best != NONE && distance(owner, piece) >= distance(&functions[best], piece)))
 			continue;
 		bool fits;
-		TRY(may_own(f, owner, piece, &fits));
+		TRY(may_own(f, other, id, &fits));
 		if (fits)
 			best = other;
 	}
 	if (best != NONE) {
-		f->owner[id] = best;
+		f->out->owner[id] = best;
 		piece->is_folded = true;
 		return NULL;
 	}
@@ -81,92 +70,133 @@ static struct error *find_owner(struct folder *f, uint32_t id, size_t stem_lengt
 	return hash_index_add(&f->owners, hash, id);
 }
 
-static struct error *find_owners(struct folder *f, bool *any)
+struct error *fold_find(struct function_table *table, const struct kinship_judge *judge,
+			struct folding *out)
 {
-	const struct function *functions = f->table->functions;
-	for (uint32_t i = 0; i <= f->table->count; i++) {
-		f->owner[i] = i;
-		if (functions[i].symbol && strchr(functions[i].symbol, '.'))
-			f->kind[i] = (uint8_t)piece_parse(functions[i].symbol).kind;
-		*any |= f->kind[i] != PIECE_WHOLE;
+	SCOPED(folder_deinit) struct folder f = { .judge = judge, .table = table, .out = out };
+	const struct function *functions = table->functions;
+	TRY(ARENA_NEW(&out->arena, out->owner, (size_t)table->count + 1));
+	TRY(ARENA_NEW(&out->arena, out->kind, (size_t)table->count + 1));
+	for (uint32_t i = 0; i <= table->count; i++) {
+		out->owner[i] = i;
+		if (judge && functions[i].symbol && strchr(functions[i].symbol, '.'))
+			out->kind[i] = (uint8_t)piece_parse(functions[i].symbol).kind;
+		out->has_pieces |= out->kind[i] != PIECE_WHOLE;
 	}
-	for (uint32_t i = 0; *any && i < f->table->count; i++)
-		if (f->kind[i] == PIECE_WHOLE)
-			TRY(hash_index_add(&f->owners, hash_string(functions[i].symbol), i));
+	if (!out->has_pieces)
+		return NULL;
+
+	for (uint32_t i = 0; i < table->count; i++)
+		if (out->kind[i] == PIECE_WHOLE)
+			TRY(hash_index_add(&f.owners, hash_string(functions[i].symbol), i));
 	// Clones first: of all pieces, they are the best stand-ins for a function that is gone.
-	for (unsigned kind = PIECE_CLONE; *any && kind <= PIECE_INNER; kind++)
-		for (uint32_t i = 0; i < f->table->count; i++)
-			if (f->kind[i] == kind)
-				TRY(find_owner(f, i,
+	for (unsigned kind = PIECE_CLONE; kind <= PIECE_INNER; kind++)
+		for (uint32_t i = 0; i < table->count; i++)
+			if (out->kind[i] == kind)
+				TRY(find_owner(&f, i,
 					       piece_parse(functions[i].symbol).owner_length));
 	return NULL;
 }
 
-static uint64_t site_of(const struct profile *profile, uint32_t call)
+void folding_deinit(struct folding *folding)
 {
-	const struct metric *arcs = &profile->metrics[profile_arc_kind(profile)];
+	arena_deinit(&folding->arena);
+	*folding = (struct folding){ 0 };
+}
+
+static uint64_t site_of(const struct profile *profile, const struct metric *arcs, uint32_t call)
+{
 	return profile_arc(profile, &arcs->records.items[call]).from.address;
 }
 
 // When f jumps to f.part.0, both count a call from f's caller, at one site.
-static struct error *drop_tail_jumps(const struct folder *f, const struct profile *profile,
-				     struct attribution *attribution)
+static struct error *drop_tail_jumps(const struct folding *f, const struct profile *profile,
+				     const struct metric *arcs, struct call *calls)
 {
 	SCOPED(hash_index_deinit) struct hash_index tail_calls = { 0 };
-	struct call *calls = attribution->calls;
-	for (uint32_t i = 0; i < attribution->call_count; i++)
+
+	for (uint32_t i = 0; i < arcs->records.count; i++)
 		if (f->kind[calls[i].callee] == PIECE_TAIL)
 			TRY(hash_index_add(
 				&tail_calls,
-				hash_pair(site_of(profile, i), f->owner[calls[i].callee]), i));
+				hash_pair(site_of(profile, arcs, i), f->owner[calls[i].callee]),
+				i));
 
-	for (uint32_t i = 0; tail_calls.count && i < attribution->call_count; i++) {
+	for (uint32_t i = 0; tail_calls.count && i < arcs->records.count; i++) {
 		if (calls[i].callee == NONE || f->kind[calls[i].callee] >= PIECE_TAIL)
 			continue;
 		uint32_t owner = f->owner[calls[i].callee];
-		HASH_FOR_EACH(&tail_calls, hash_pair(site_of(profile, i), owner), tail)
+		HASH_FOR_EACH(&tail_calls, hash_pair(site_of(profile, arcs, i), owner), tail)
 			if (calls[tail].callee != NONE && f->owner[calls[tail].callee] == owner &&
-			    site_of(profile, tail) == site_of(profile, i))
+			    site_of(profile, arcs, tail) == site_of(profile, arcs, i))
 				calls[tail].callee = NONE;
 	}
 	return NULL;
 }
 
 // A clone or tail that calls itself, or any piece that calls the whole, is true recursion.
-static bool continues_a_call(const struct folder *f, struct call call)
+bool fold_continues(const struct folding *folding, struct call call)
 {
-	if (f->kind[call.callee] == PIECE_INNER)
+	if (folding->kind[call.callee] == PIECE_INNER)
 		return true;
-	return f->owner[call.caller] == f->owner[call.callee] &&
-	       f->kind[call.caller] < f->kind[call.callee];
+	return folding->owner[call.caller] == folding->owner[call.callee] &&
+	       folding->kind[call.caller] < folding->kind[call.callee];
+}
+
+struct error *fold_calls(const struct folding *folding, const struct profile *profile,
+			 const struct metric *arcs, struct call *calls)
+{
+	if (!folding->has_pieces)
+		return NULL;
+	TRY(drop_tail_jumps(folding, profile, arcs, calls));
+	for (struct call *call = calls; call < calls + arcs->records.count; call++) {
+		if (call->callee == NONE)
+			continue;
+		call->callee = fold_continues(folding, *call) ? NONE : folding->owner[call->callee];
+		call->caller = folding->owner[call->caller];
+	}
+	return NULL;
+}
+
+struct program_view {
+	struct object *object;
+	const struct function_table *table;
+};
+
+static struct error *judge_by_unit(void *context, uint32_t first, uint32_t second, bool by_file,
+				   bool *are_apart)
+{
+	const struct program_view *view = context;
+	struct compile_unit a = { 0 };
+	struct compile_unit b = { 0 };
+	if (by_file) {
+		TRY(debug_info_unit(view->object, view->table->functions[first].address, &a));
+		TRY(debug_info_unit(view->object, view->table->functions[second].address, &b));
+	}
+	*are_apart = a.name && b.name && strcmp(a.name, b.name) != 0;
+	return NULL;
 }
 
 struct error *fold_pieces(const struct profile *profile, struct object *object,
 			  struct function_table *table, struct attribution *attribution)
 {
-	SCOPED(folder_deinit) struct folder f = { .object = object, .table = table };
-	TRY(ARENA_NEW(&f.scratch, f.owner, (size_t)table->count + 1));
-	TRY(ARENA_NEW(&f.scratch, f.kind, (size_t)table->count + 1));
-	bool any = false;
-	TRY(find_owners(&f, &any));
-	if (!any)
+	SCOPED(folding_deinit) struct folding folding = { 0 };
+	struct program_view view = { object, table };
+	TRY(fold_find(table, &(struct kinship_judge){ &view, judge_by_unit }, &folding));
+	if (!folding.has_pieces)
 		return NULL;
+	TRY(ARENA_NEW(&table->arena, table->owners, (size_t)table->count + 1));
+	memcpy(table->owners, folding.owner, ((size_t)table->count + 1) * sizeof(*folding.owner));
 
 	for (uint32_t i = 0; i < table->count; i++) {
-		if (f.owner[i] == i)
+		uint32_t owner = folding.owner[i];
+		if (owner == i)
 			continue;
-		attribution->samples[f.owner[i]] += attribution->samples[i];
-		attribution->ticks[f.owner[i]] += attribution->ticks[i];
+		attribution->samples[owner] += attribution->samples[i];
+		attribution->ticks[owner] += attribution->ticks[i];
 		attribution->samples[i] = 0;
 		attribution->ticks[i] = 0;
 	}
-	TRY(drop_tail_jumps(&f, profile, attribution));
-	for (uint32_t i = 0; i < attribution->call_count; i++) {
-		struct call *call = &attribution->calls[i];
-		if (call->callee == NONE)
-			continue;
-		call->callee = continues_a_call(&f, *call) ? NONE : f.owner[call->callee];
-		call->caller = f.owner[call->caller];
-	}
-	return NULL;
+	return fold_calls(&folding, profile, &profile->metrics[profile_arc_kind(profile)],
+			  attribution->calls);
 }

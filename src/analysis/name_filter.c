@@ -27,30 +27,45 @@ void name_filter_deinit(struct name_filter *filter)
 	vector_deinit(&filter->patterns);
 }
 
+// As plain text too, so that a name pasted from a report matches itself.
+static bool matches_name(const struct name_pattern *pattern, const char *name)
+{
+	return strstr(name, pattern->text) ||
+	       (pattern->regex && regexec(pattern->regex, name, 0, NULL, 0) == 0);
+}
+
 bool name_filter_matches(struct name_filter *filter, const char *name, const char *symbol)
 {
 	bool any = false;
 	for (size_t i = 0; i < filter->patterns.count; i++) {
 		struct name_pattern *pattern = &filter->patterns.items[i];
-		// As plain text too, so that a name pasted from a report matches itself.
-		if (strstr(name, pattern->text) || (symbol && strcmp(symbol, pattern->text) == 0) ||
-		    (pattern->regex && regexec(pattern->regex, name, 0, NULL, 0) == 0)) {
-			pattern->has_matched = true;
-			any = true;
-		}
+		if (matches_name(pattern, name) || (symbol && strcmp(symbol, pattern->text) == 0))
+			any = pattern->has_matched = true;
+	}
+	return any;
+}
+
+bool name_filter_matches_task(struct name_filter *filter, const char *name, const uint32_t *number)
+{
+	bool any = false;
+	for (size_t i = 0; i < filter->patterns.count; i++) {
+		struct name_pattern *pattern = &filter->patterns.items[i];
+		bool is_number = !pattern->text[strspn(pattern->text, "0123456789")];
+		if (is_number ? number && strtoull(pattern->text, NULL, 10) == *number
+			      : matches_name(pattern, name))
+			any = pattern->has_matched = true;
 	}
 	return any;
 }
 
 struct error *name_filter_warn(const struct name_filter *filter, const char *option,
-			       struct warnings *warnings)
+			       const char *thing, struct warnings *warnings)
 {
 	for (size_t i = 0; i < filter->patterns.count; i++)
 		if (!filter->patterns.items[i].has_matched)
-			TRY(warnings_add(
-				warnings,
-				"%s '%s' matches no function in the profile; give a part of a "
-				"name, or a regular expression",
-				option, filter->patterns.items[i].text));
+			TRY(warnings_add(warnings,
+					 "--%s '%s' matches no %s in the profile; give a part of a "
+					 "name, or a regular expression",
+					 option, filter->patterns.items[i].text, thing));
 	return NULL;
 }

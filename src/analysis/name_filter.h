@@ -24,8 +24,11 @@ void name_filter_deinit(struct name_filter *filter);
 /** Whether any pattern matches the name or is the symbol, which may be NULL. */
 bool name_filter_matches(struct name_filter *filter, const char *name, const char *symbol);
 
-/** Warn of each pattern of @p option that never matched. */
+/** The same for a thread or process. A pattern of digits is a number, which may be NULL. */
+bool name_filter_matches_task(struct name_filter *filter, const char *name, const uint32_t *number);
+
+/** Warn of each pattern of @p option that never matched one of the profile's @p things. */
 struct error *name_filter_warn(const struct name_filter *filter, const char *option,
-			       struct warnings *warnings);
+			       const char *thing, struct warnings *warnings);
 
 #endif

@@ -10,6 +10,9 @@ void summary_deinit(struct summary *summary)
 {
 	vector_deinit(&summary->rows);
 	vector_deinit(&summary->arcs);
+	vector_deinit(&summary->nodes);
+	vector_deinit(&summary->leaves);
+	roster_deinit(&summary->roster);
 	arena_deinit(&summary->arena);
 }
 
@@ -23,31 +26,152 @@ double summary_seconds(const struct summary *summary, double time)
 	return summary_counts_seconds(summary) ? time : NAN;
 }
 
+static uint32_t function_of(const struct summary *summary, uint32_t row)
+{
+	return (uint32_t)(summary->rows.items[row].function - summary->table->functions);
+}
+
+static const struct named_function *named_of(const struct summary *summary, uint32_t row)
+{
+	return summary->roster.profile ? roster_named(&summary->roster, function_of(summary, row))
+				       : NULL;
+}
+
+struct error *summary_function_name(struct summary *summary, struct arena *arena, uint32_t function,
+				    const char **out)
+{
+	if (summary->roster.profile)
+		return roster_name(arena, &summary->roster, function, out);
+	return names_of_function(arena, summary->object, &summary->table->functions[function], out);
+}
+
 struct error *summary_name(struct summary *summary, uint32_t row, const char **out)
 {
 	struct summary_row *wanted = &summary->rows.items[row];
 	if (!wanted->name)
-		TRY(names_of_function(&summary->arena, summary->object, wanted->function,
-				      &wanted->name));
+		TRY(summary_function_name(summary, &summary->arena, function_of(summary, row),
+					  &wanted->name));
 	*out = wanted->name;
 	return NULL;
 }
 
+struct summary_symbol summary_symbol(const struct summary *summary, uint32_t row)
+{
+	const struct named_function *named = named_of(summary, row);
+	const struct function *function = summary->rows.items[row].function;
+	return named ? (struct summary_symbol){ named->symbol, named->address, named->size }
+		     : (struct summary_symbol){ function->symbol, function->address,
+						function->size };
+}
+
+struct error *summary_aliases(struct summary *summary, uint32_t row, const char *const **out)
+{
+	static const char *const none[] = { NULL };
+	const struct named_function *named = named_of(summary, row);
+	const struct function *function = summary->rows.items[row].function;
+	const char *joined = named ? named->aliases : NULL;
+	size_t count = joined ? 1 : function->alias_count;
+	for (const char *c = joined; c && *c; c++)
+		count += *c == '\n';
+	*out = none;
+	if (!count)
+		return NULL;
+
+	const char **list;
+	TRY(ARENA_NEW(&summary->arena, list, count + 1));
+	for (size_t i = 0; i < count && !joined; i++)
+		list[i] = summary->table->aliases.items[function->first_alias + i];
+	for (size_t i = 0; i < count && joined; i++) {
+		size_t length = strcspn(joined, "\n");
+		TRY(arena_copy(&summary->arena, joined, length, &list[i]));
+		joined += length + 1;
+	}
+	*out = list;
+	return NULL;
+}
+
+struct source_line summary_line(const struct summary *summary, uint32_t file, uint32_t line)
+{
+	if (file == NONE)
+		return (struct source_line){ 0 };
+	const struct source_file *source = &summary->roster.profile->files.items[file];
+	return (struct source_line){ .file = source->path,
+				     .relative = source->path + source->folder_length,
+				     .line = line };
+}
+
 struct error *summary_place(struct summary *summary, uint32_t row, struct source_line *out)
 {
+	const struct named_function *named = named_of(summary, row);
 	const struct function *function = summary->rows.items[row].function;
 	struct declaration declaration = { 0 };
-	if (function->kind == FUNCTION_NAMED)
+	if (named)
+		declaration.place = summary_line(summary, named->file, named->line);
+	else if (function->kind == FUNCTION_NAMED)
 		TRY(debug_info_declaration(summary->object, function->address, &declaration));
 	*out = declaration.place;
+	if (out->source) {
+		out->file = out->source->tidy;
+		out->relative = out->source->relative;
+	}
 	return NULL;
 }
 
 const char *summary_module(const struct summary *summary, uint32_t row)
 {
-	(void)row;
-	return summary->object && summary->object->elf ? path_base_name(summary->object->path)
-						       : NULL;
+	const struct named_function *named = named_of(summary, row);
+	const char *path =
+		named ? summary->roster.profile->modules.items[named->module].path : NULL;
+	if (summary->object && summary->object->format != OBJECT_LISTING)
+		path = summary->object->path;
+	return path ? path_base_name(path) : NULL;
+}
+
+struct error *summary_add_rows(struct summary *summary, const bool *is_listed)
+{
+	const struct roster *roster = summary->roster.profile ? &summary->roster : NULL;
+	uint32_t count = summary->table->count + 1;
+	TRY(ARENA_NEW(&summary->arena, summary->row_of, count));
+	TRY(VECTOR_RESERVE(&summary->rows, count));
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t listed = roster ? roster->entries[i].row : i;
+		summary->row_of[i] = !is_listed[listed] ? NONE
+				     : listed == i	? summary->rows.count
+							: summary->row_of[listed];
+		if (is_listed[i])
+			TRY(VECTOR_PUSH(
+				&summary->rows,
+				(struct summary_row){
+					.function = &summary->table->functions[i],
+					.is_inlined = roster && roster_is_inlined(roster, i) }));
+	}
+	return NULL;
+}
+
+void summary_add_up(struct summary *summary)
+{
+	for (uint32_t i = 0; i < summary->rows.count; i++) {
+		const struct summary_row *row = &summary->rows.items[i];
+		summary->total += row->self;
+		summary->samples += row->samples;
+		summary->calls += row->calls;
+	}
+}
+
+struct error *summary_arc(struct summary *summary, struct hash_index *index, uint32_t caller,
+			  uint32_t callee, uint32_t *out)
+{
+	uint32_t hash = hash_pair(caller, callee);
+	HASH_FOR_EACH(index, hash, id) {
+		*out = id;
+		if (summary->arcs.items[id].caller == caller &&
+		    summary->arcs.items[id].callee == callee)
+			return NULL;
+	}
+	*out = summary->arcs.count;
+	TRY(VECTOR_PUSH(&summary->arcs,
+			(struct summary_arc){ .caller = caller, .callee = callee }));
+	return hash_index_add(index, hash, *out);
 }
 
 static uint64_t falling(double time)

@@ -3,36 +3,37 @@
 #include <math.h>
 
 #include "analysis/estimate.h"
-#include "analysis/fold.h"
-#include "resolve/names.h"
 
 struct work {
 	struct summary *summary;
+	const struct estimate_source *source;
+	const struct roster *roster; // Or NULL.
 	struct arena scratch;
-	struct attribution attribution;
 	struct graph graph;
 	struct components components;
 	struct estimate estimate;
-	double rate; // NAN without a histogram, which makes every time unknown.
-	double samples;
-	bool knows_inclusive;
-	uint32_t *row_of; // By function.
+	struct hash_index arc_index;
 };
 
 static void work_deinit(struct work *work)
 {
+	hash_index_deinit(&work->arc_index);
 	estimate_deinit(&work->estimate);
 	components_deinit(&work->components);
 	graph_deinit(&work->graph);
-	attribution_deinit(&work->attribution);
 	arena_deinit(&work->scratch);
 }
 
 static bool took_part(const struct work *work, uint32_t function)
 {
-	return work->attribution.samples[function] > 0 ||
+	return work->source->attribution->ticks[function] > 0 ||
 	       edge_lists_length(&work->graph.in, function) ||
 	       edge_lists_length(&work->graph.out, function);
+}
+
+static bool is_inlined(const struct work *work, uint32_t function)
+{
+	return work->roster && roster_is_inlined(work->roster, function);
 }
 
 static struct error *apply_filter(struct work *work, struct name_filter *filter, const bool **out)
@@ -42,93 +43,123 @@ static struct error *apply_filter(struct work *work, struct name_filter *filter,
 	bool *marks;
 	TRY(ARENA_NEW(&work->scratch, marks, work->graph.function_count));
 	for (uint32_t i = 0; i < work->graph.function_count; i++) {
-		const struct function *function = &work->summary->table->functions[i];
 		const char *name;
 		if (!took_part(work, i))
 			continue;
-		TRY(names_of_function(&work->scratch, work->summary->object, function, &name));
-		marks[i] = name_filter_matches(filter, name, function->symbol);
+		TRY(summary_function_name(work->summary, &work->scratch, i, &name));
+		marks[i] = name_filter_matches(filter, name,
+					       work->summary->table->functions[i].symbol);
 	}
 	*out = marks;
-	work->summary->is_filtered = true;
+	work->summary->is_filtered = work->summary->calls_ignore_filter = true;
 	return NULL;
 }
 
-static void describe(const struct profile *profile, struct work *work)
+static void add_to_row(const struct work *work, uint32_t function, struct summary_row *row)
 {
-	struct summary *summary = work->summary;
-	bool has_histogram = profile->histograms.count > 0;
-	work->rate = has_histogram ? (double)work->attribution.rate : NAN;
-	work->knows_inclusive = summary->object && work->graph.edge_count;
-	summary->unit = has_histogram ? profile->histograms.items[0].shape.unit : "seconds";
-	summary->arcs_are_sampled = profile_arc_kind(profile) == METRIC_SAMPLED_ARCS;
-	summary->omits_libraries = has_histogram && profile->histograms.items[0].spans_program &&
-				   summary->object && object_has(summary->object, TRAIT_HOSTED);
-	summary->whole_total = work->attribution.total_ticks / work->rate;
-	work->samples = has_histogram ? (double)profile_histogram_samples(profile) : NAN;
-	summary->period = work->samples > 0 ? summary->whole_total / work->samples : 1 / work->rate;
-}
-
-static struct summary_row row_for(const struct work *work, uint32_t function)
-{
+	const struct estimate_source *source = work->source;
 	const struct graph *graph = &work->graph;
 	const bool *focused = work->estimate.input.focused;
-	double kept = isnan(work->rate) ? NAN : estimate_kept_share(&work->estimate, function);
+	double kept = isnan(source->rate) ? NAN : estimate_kept_share(&work->estimate, function);
+	if (source->kept)
+		source->kept[function] = kept;
+	row->self += source->attribution->ticks[function] * kept / source->rate;
+	row->samples += source->attribution->samples[function] * kept;
+	row->total +=
+		source->knows_inclusive ? work->estimate.inclusive[function] / source->rate : NAN;
+	row->is_focused |= focused && focused[function];
+	if (row->is_inlined)
+		return;
 	// Without an arc to it a function was still entered, from code that counts no calls.
-	bool has_calls =
+	row->has_calls =
 		edge_lists_length(&graph->in, function) && !work->summary->arcs_are_sampled;
-	return (struct summary_row){
-		.function = &work->summary->table->functions[function],
-		.self = work->attribution.ticks[function] * kept / work->rate,
-		.total = work->knows_inclusive ? work->estimate.inclusive[function] / work->rate
-					       : NAN,
-		.samples = work->attribution.samples[function] * kept,
-		.calls = has_calls ? graph->calls[function] + graph->recursive_calls[function] : 0,
-		.cycle = components_cycle_of(&work->components, function),
-		.has_calls = has_calls,
-		.is_focused = focused && focused[function],
-	};
+	row->calls = row->has_calls ? graph->calls[function] + graph->recursive_calls[function] : 0;
+	row->cycle = components_cycle_of(&work->components, function);
+}
+
+static bool is_kept(const struct work *work, uint32_t function)
+{
+	return took_part(work, function) && (!work->summary->calls_ignore_filter ||
+					     estimate_keeps_function(&work->estimate, function));
+}
+
+static uint32_t listed_as(const struct work *work, uint32_t function)
+{
+	return work->roster ? work->roster->entries[function].row : function;
 }
 
 static struct error *add_rows(struct work *work)
 {
 	struct summary *summary = work->summary;
-	TRY(ARENA_NEW(&work->scratch, work->row_of, work->graph.function_count));
-	TRY(VECTOR_RESERVE(&summary->rows, work->graph.function_count));
-	for (uint32_t i = 0; i < work->graph.function_count; i++) {
-		if (!took_part(work, i) ||
-		    (summary->is_filtered && !estimate_keeps_function(&work->estimate, i)))
-			continue;
-		struct summary_row row = row_for(work, i);
-		work->row_of[i] = summary->rows.count;
-		TRY(VECTOR_PUSH(&summary->rows, row));
-		summary->total += row.self;
-		summary->samples += row.samples;
-		summary->calls += row.calls;
-	}
+	uint32_t count = work->graph.function_count;
+	bool *is_listed;
+	TRY(ARENA_NEW(&work->scratch, is_listed, count));
+	for (uint32_t i = 0; i < count; i++)
+		is_listed[listed_as(work, i)] |= is_kept(work, i);
+	TRY(summary_add_rows(summary, is_listed));
+	for (uint32_t i = 0; i < count; i++)
+		if (is_kept(work, i))
+			add_to_row(work, i, &summary->rows.items[summary->row_of[i]]);
+
+	summary_add_up(summary);
 	// The whole is exact, where a sum of shares is only close.
-	if (!summary->is_filtered || isnan(work->rate)) {
+	if (!summary->is_filtered || isnan(work->source->rate)) {
 		summary->total = summary->whole_total;
-		summary->samples = work->samples;
+		summary->samples = work->source->samples;
 	}
+	// One inlined copy of a function can run under another, and then the estimate has it twice.
+	for (uint32_t i = 0; work->roster && i < summary->rows.count; i++)
+		if (summary->rows.items[i].total > summary->total)
+			summary->rows.items[i].total = summary->total;
 	return NULL;
 }
 
-static struct error *add_arcs(struct work *work)
+static struct error *add_arc(struct work *work, struct call edge)
 {
 	struct summary *summary = work->summary;
-	TRY(VECTOR_RESERVE(&summary->arcs, work->graph.edge_count));
-	for (uint32_t i = 0; i < work->graph.edge_count; i++) {
-		struct call edge = work->graph.out.edges[i];
-		if (summary->is_filtered && !estimate_keeps_edge(&work->estimate, edge))
-			continue;
-		double ticks;
-		bool has_time =
-			estimate_edge_time(&work->estimate, edge, &ticks) && work->knows_inclusive;
-		TRY(VECTOR_PUSH(&summary->arcs,
-				(struct summary_arc){ work->row_of[edge.caller],
-						      work->row_of[edge.callee], edge.count,
-						      has_time ? ticks / work->rate : NAN }));
+	double ticks;
+	bool has_time =
+		estimate_edge_time(&work->estimate, edge, &ticks) && work->source->knows_inclusive;
+	bool has_count = !is_inlined(work, edge.callee);
+	struct summary_arc arc = { .caller = summary->row_of[edge.caller],
+				   .callee = summary->row_of[edge.callee],
+				   .count = has_count ? edge.count : 0,
+				   .time = has_time ? ticks / work->source->rate : NAN,
+				   .has_count = has_count };
+	if (!is_inlined(work, edge.caller))
+		return VECTOR_PUSH(&summary->arcs, arc);
+
+	uint32_t id;
+	TRY(summary_arc(summary, &work->arc_index, arc.caller, arc.callee, &id));
+	arc.count += summary->arcs.items[id].count;
+	arc.time += summary->arcs.items[id].time;
+	summary->arcs.items[id] = arc;
+	return NULL;
+}
+
+struct error *summary_estimate_from(const struct estimate_source *source,
+				    struct summary_options *options, struct summary *summary)
+{
+	SCOPED(work_deinit)
+	struct work work = { .summary = summary,
+			     .source = source,
+			     .roster = summary->roster.profile ? &summary->roster : NULL };
+	struct attribution *attribution = source->attribution;
+	TRY(graph_build(summary->table, attribution->calls, attribution->call_count, &work.graph));
+	TRY(components_find(&work.graph, &work.components));
+
+	struct estimate_input input = { .graph = &work.graph,
+					.components = &work.components,
+					.self = attribution->ticks };
+	TRY(apply_filter(&work, &options->filters[KEEP_FOCUS], &input.focused));
+	TRY(apply_filter(&work, &options->filters[KEEP_NOT_IGNORED], &input.ignored));
+	TRY(estimate_build(&input, &work.estimate));
+	TRY(add_rows(&work));
+	TRY(VECTOR_RESERVE(&summary->arcs, work.graph.edge_count));
+	for (uint32_t i = 0; i < work.graph.edge_count; i++) {
+		struct call edge = work.graph.out.edges[i];
+		if (!summary->calls_ignore_filter || estimate_keeps_edge(&work.estimate, edge))
+			TRY(add_arc(&work, edge));
 	}
 	return NULL;
 }
@@ -137,23 +168,29 @@ struct error *summary_estimate(const struct profile *profile, struct object *obj
 			       struct function_table *table, struct summary_options *options,
 			       struct summary *out)
 {
-	SCOPED(work_deinit) struct work work = { .summary = out };
+	SCOPED(attribution_deinit) struct attribution attribution = { 0 };
+	TRY(attribution_build(&(struct attribution_input){ .profile = profile,
+							   .object = object,
+							   .table = table,
+							   .quirks = &quirks_none },
+			      &attribution));
+	if (!options->roster.keeps_pieces_apart)
+		TRY(fold_pieces(profile, object, table, &attribution));
+
+	const struct histogram *first =
+		profile->histograms.count ? profile->histograms.items : NULL;
+	struct estimate_source source = {
+		.attribution = &attribution,
+		.rate = first ? (double)attribution.rate : NAN,
+		.samples = first ? (double)profile_histogram_samples(profile) : NAN,
+		.knows_inclusive = object && attribution.call_count,
+	};
 	out->object = object;
 	out->table = table;
-	struct attribution_input source = { profile, object, table, &quirks_none, NULL };
-	TRY(attribution_build(&source, &work.attribution));
-	if (!options->keep_pieces_apart)
-		TRY(fold_pieces(profile, object, table, &work.attribution));
-	TRY(graph_build(table, work.attribution.calls, work.attribution.call_count, &work.graph));
-	TRY(components_find(&work.graph, &work.components));
-	describe(profile, &work);
-
-	struct estimate_input input = { .graph = &work.graph,
-					.components = &work.components,
-					.self = work.attribution.ticks };
-	TRY(apply_filter(&work, &options->focus, &input.focused));
-	TRY(apply_filter(&work, &options->ignore, &input.ignored));
-	TRY(estimate_build(&input, &work.estimate));
-	TRY(add_rows(&work));
-	return add_arcs(&work);
+	out->unit = first ? first->shape.unit : "seconds";
+	out->metric = summary_counts_seconds(out) ? "cpu" : out->unit;
+	out->arcs_are_sampled = profile_arc_kind(profile) == METRIC_SAMPLED_ARCS;
+	out->whole_total = attribution.total_ticks / source.rate;
+	out->period = source.samples > 0 ? out->whole_total / source.samples : 1 / source.rate;
+	return summary_estimate_from(&source, options, out);
 }

@@ -1,19 +1,24 @@
-// Summarises a profile of histograms and arcs, whose inclusive times have to be estimated.
+// Summarises a profile of flat samples and arcs, whose inclusive times have to be estimated.
 #ifndef ARCPROF_ANALYSIS_SUMMARY_ESTIMATE_H
 #define ARCPROF_ANALYSIS_SUMMARY_ESTIMATE_H
 
-#include "analysis/name_filter.h"
 #include "analysis/summary.h"
 
-struct summary_options {
-	struct name_filter focus;
-	struct name_filter ignore;
-	bool keep_pieces_apart;
-};
-
-/** Folding changes @p table. @p object is NULL for a table of bare addresses. */
+/** For a gmon.out. Folding changes @p table. @p object is NULL for a table of bare addresses. */
 struct error *summary_estimate(const struct profile *profile, struct object *object,
 			       struct function_table *table, struct summary_options *options,
 			       struct summary *out);
+
+struct estimate_source {
+	struct attribution *attribution; // Its calls are summed in place.
+	double rate;			 // Ticks in one unit; NAN if no time is known.
+	double samples;
+	bool knows_inclusive;
+	double *kept; // If not NULL, set to the share of each function's time that filters leave.
+};
+
+/** The same from any attribution, into a summary that has its table and units. */
+struct error *summary_estimate_from(const struct estimate_source *source,
+				    struct summary_options *options, struct summary *summary);
 
 #endif

@@ -41,13 +41,19 @@ static void flush(struct output *out)
 	out->used = 0;
 }
 
-struct error *output_commit(struct output *out)
+struct error *output_flush(struct output *out)
 {
 	flush(out);
 	if (!out->failure)
-		return atomic_file_commit(&out->file);
+		return NULL;
 	errno = out->failure;
 	return error_from_errno("cannot write %s", out->file.name);
+}
+
+struct error *output_commit(struct output *out)
+{
+	TRY(output_flush(out));
+	return atomic_file_commit(&out->file);
 }
 
 void output_deinit(struct output *out)

@@ -23,6 +23,9 @@ struct output {
 struct error *output_init(struct output *out, const char *path);
 void output_init_stderr(struct output *out);
 
+/** Write what is buffered, and say whether any write has failed. */
+struct error *output_flush(struct output *out);
+
 /** Finish writing. Without this, a file at the path stays as it was. */
 struct error *output_commit(struct output *out);
 void output_deinit(struct output *out);

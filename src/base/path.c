@@ -77,3 +77,13 @@ void path_list_deinit(struct path_list *list)
 	vector_deinit(&list->paths);
 	arena_deinit(&list->arena);
 }
+
+bool path_is_newer(const char *first, const char *second)
+{
+	struct stat a;
+	struct stat b;
+	if (stat(first, &a) != 0 || stat(second, &b) != 0)
+		return false;
+	return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+						    : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+}

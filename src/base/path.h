@@ -20,6 +20,9 @@ bool path_is_file(const char *path);
 /** Whether both exist and are one file, under whatever names. */
 bool path_same_file(const char *first, const char *second);
 
+/** Whether both exist, and @p first was changed later. */
+bool path_is_newer(const char *first, const char *second);
+
 /** The regular files in @p folder that are not hidden, in name order. */
 struct error *path_list_folder(const char *folder, struct path_list *out);
 void path_list_deinit(struct path_list *list);

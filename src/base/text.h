@@ -20,6 +20,12 @@ static inline bool text_equal(const char *a, const char *b)
 	return a == b || (a && b && strcmp(a, b) == 0);
 }
 
+/** As `strcmp`, with NULL for the empty string. */
+static inline int text_compare(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 
 static inline bool text_is_digit(char c)

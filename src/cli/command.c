@@ -95,6 +95,17 @@ struct error *command_number(const struct option_spec *option, const char *value
 	return NULL;
 }
 
+struct error *command_percent(const struct option_spec *option, const char *value, double most,
+			      double *out)
+{
+	char *end;
+	*out = strtod(value, &end);
+	if (end > value && !end[*end == '%'] && *out >= 0 && *out <= most)
+		return NULL;
+	return error_usage("--%s needs a percentage from 0 to %g, not '%s'", option->name, most,
+			   value);
+}
+
 struct error *command_choice(const struct option_spec *option, const char *value,
 			     const char *const *choices, size_t count, size_t *out)
 {

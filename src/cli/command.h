@@ -69,6 +69,10 @@ struct error *command_parse(struct invocation *invocation, option_handler *handl
 struct error *command_number(const struct option_spec *option, const char *value, uint64_t most,
 			     uint64_t *out);
 
+/** Read it as a percentage from 0 to @p most, with or without its sign. */
+struct error *command_percent(const struct option_spec *option, const char *value, double most,
+			      double *out);
+
 /** Find the argument of @p option among @p count @p choices. */
 struct error *command_choice(const struct option_spec *option, const char *value,
 			     const char *const *choices, size_t count, size_t *out);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/path.h"
-#include "cli/inputs.h"
+#include "cli/gmon_inputs.h"
 #include "cli/terminal.h"
 #include "object/debug_info.h"
 #include "object/elf_file.h"
@@ -70,8 +70,11 @@ static struct error *describe_program(struct inspection *inspection, struct obje
 	TRY(function_table_build(object, &(struct symbol_rules){ .quirks = &quirks_none }, &table));
 	TRY(diagnose_names(&(struct diagnosis){ .object = object, .warnings = problems }));
 
-	write_title(inspection, object->path, object->elf ? "ELF program" : "nm listing");
-	if (object->elf) {
+	static const char *const kinds[] = { [OBJECT_LISTING] = "nm listing",
+					     [OBJECT_ELF] = "ELF program",
+					     [OBJECT_PE] = "PE program" };
+	write_title(inspection, object->path, kinds[object->format]);
+	if (object->format != OBJECT_LISTING) {
 		const char *cpu = elf_file_machine_name(object->machine);
 		output_format(field(inspection, "CPU"), "%s\n", cpu ? cpu : "unknown");
 		write_abi(inspection, object->abi);
@@ -120,6 +123,45 @@ static void write_records(struct inspection *inspection, const struct profile *p
 		      "%" PRIu64 "\n", profile->metrics[kind].total);
 }
 
+static void write_event(struct inspection *inspection, const struct event *event)
+{
+	struct output *out = field(inspection, "Event");
+	output_visible(out, event->type.name);
+	output_format(out, ": %" PRIu64 " samples %s stacks, %" PRIu64 " ", event->count,
+		      event->type.has_stacks ? "with" : "without", event->weight);
+	output_visible(out, event->type.unit);
+	output_char(out, '\n');
+}
+
+static void write_contents(struct inspection *inspection, const struct profile *profile)
+{
+	if (profile->command) {
+		output_visible(field(inspection, "Command"), profile->command);
+		output_char(&inspection->out, '\n');
+	}
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		write_event(inspection, &profile->events.items[i]);
+	const struct metric *metrics = profile->metrics;
+	if (metrics[METRIC_CALLS].records.count)
+		output_format(field(inspection, "Calls"), "%" PRIu64 "\n",
+			      metrics[METRIC_CALLS].total);
+	if (metrics[METRIC_BLOCKS].records.count)
+		output_format(field(inspection, "Blocks"), "%u records\n",
+			      metrics[METRIC_BLOCKS].records.count);
+	if (profile->contexts.count)
+		output_format(field(inspection, "Threads"), "%u\n", profile->contexts.count);
+	for (uint32_t i = 0; i < profile->modules.count; i++) {
+		const struct module *module = &profile->modules.items[i];
+		if (!module->path)
+			continue;
+		output_visible(field(inspection, module->is_program ? "Program" : "Module"),
+			       module->path);
+		output_text(&inspection->out, module->build_id ? ", build ID " : "");
+		output_visible(&inspection->out, module->build_id ? module->build_id : "");
+		output_char(&inspection->out, '\n');
+	}
+}
+
 static struct error *write_match(struct inspection *inspection, const struct profile *profile,
 				 struct object *object, struct warnings *problems)
 {
@@ -154,6 +196,12 @@ static struct error *describe_profile(struct inspection *inspection,
 	if (facts->version)
 		output_format(field(inspection, "Version"), "%u\n", facts->version);
 	write_abi(inspection, facts->abi);
+	if (!input->format->is_of_one_program) {
+		write_contents(inspection, &profile);
+		TRY(diagnose_caveats(&profile, input->path, &problems));
+		write_problems(inspection, &problems);
+		return NULL;
+	}
 	write_records(inspection, &profile, facts);
 	for (size_t i = 0; i < inspection->files.programs.count; i++)
 		TRY(write_match(inspection, &profile, inspection->files.programs.items[i],

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/saving.h"
 
 static const char default_profile[] = "gmon.out";
 
@@ -38,7 +39,8 @@ static struct error *pass_over(const char *path, struct error *reason, struct wa
 {
 	const char *name = path_base_name(path);
 	struct error *err = NULL;
-	if (warnings && (text_starts_with(name, default_profile) || text_ends_with(name, ".gmon")))
+	if (warnings && (text_starts_with(name, default_profile) || text_ends_with(name, ".gmon") ||
+			 text_ends_with(name, ".pb.gz")))
 		err = warnings_add(warnings, "left out %s", reason->message);
 	error_destroy(reason);
 	return err;
@@ -55,6 +57,9 @@ static struct error *add_found_file(struct input_files *files, const char *path,
 		err = input_kind_of(&file, &format);
 	if (err)
 		return pass_over(path, err, warnings);
+	// The run before the last one is not a part of it.
+	if (format && text_ends_with(path, SAVED_PROFILE_BACKUP))
+		return NULL;
 	if (format)
 		return warnings ? add_profile(files, &file, format) : NULL;
 	TRY(arena_string(&files->arena, path, &path));
@@ -101,22 +106,40 @@ static struct error *add_folder(struct input_files *files, const char *folder,
 	return leave_out_sum(files, first, warnings);
 }
 
+static struct error *add_saved_default(struct input_files *files, struct warnings *warnings)
+{
+	TRY(input_files_add(files, SAVED_PROFILE_NAME, warnings));
+	if (!files->profiles.count)
+		return error_new("%s is a program, not a profile; name the profile",
+				 SAVED_PROFILE_NAME);
+	if (!path_is_newer(default_profile, SAVED_PROFILE_NAME))
+		return NULL;
+	return warnings_add(warnings,
+			    "this is %s; the %s beside it is newer, so name that if you meant it",
+			    SAVED_PROFILE_NAME, default_profile);
+}
+
 struct error *input_files_gather(struct arguments operands, struct warnings *warnings,
 				 struct input_files *out)
 {
-	for (size_t i = 0; i < operands.count; i++) {
+	for (uint32_t i = 0; i < operands.count; i++) {
 		const char *path = operands.values[i];
+		uint32_t first = out->profiles.count;
 		TRY(path_is_folder(path) ? add_folder(out, path, warnings)
 					 : input_files_add(out, path, warnings));
+		for (; first < out->profiles.count; first++)
+			out->profiles.items[first].operand = i;
 	}
 	if (out->profiles.count)
 		return NULL;
 
+	if (path_is_file(SAVED_PROFILE_NAME))
+		return add_saved_default(out, warnings);
 	if (!path_is_file(default_profile))
 		return error_new(
-			"no profile was named, and there is no %s here; build with -pg, run the "
-			"program, and let it end by exit or by returning from main",
-			default_profile);
+			"no profile was named, and there is no %s or %s here; run 'arcprof record "
+			"-- PROGRAM', or build with -pg and let the program end by exit",
+			SAVED_PROFILE_NAME, default_profile);
 	TRY(input_files_add(out, default_profile, warnings));
 	if (!out->profiles.count)
 		return error_new("%s is a program, not a profile; name the profile",
@@ -145,15 +168,6 @@ struct error *profile_file_read(const struct profile_file *input, struct reading
 	struct error *err = format_read(input->format, reading);
 	reading->file = NULL;
 	return err;
-}
-
-struct error *input_files_read(const struct input_files *files, const struct read_options *options,
-			       struct warnings *warnings, struct profile *profile)
-{
-	struct reading reading = { .options = options, .profile = profile, .warnings = warnings };
-	for (size_t i = 0; i < files->profiles.count; i++)
-		TRY(profile_file_read(&files->profiles.items[i], &reading));
-	return NULL;
 }
 
 struct error *input_files_protect(const struct input_files *files, const char *path)

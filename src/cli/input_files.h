@@ -8,6 +8,7 @@
 struct profile_file {
 	const char *path;
 	const struct format *format;
+	uint32_t operand;	     // Which word of the command line it came from.
 	struct mapped_file contents; // Kept only for a pipe, which cannot be read again.
 };
 
@@ -19,7 +20,7 @@ struct input_files {
 	VECTOR(const char *) candidates; // Programs that were not named, but lie in a folder.
 };
 
-/** With no profile among @p operands, take gmon.out and look for its program beside it. */
+/** With no profile among @p operands, take arcprof.pb.gz, or else gmon.out and its program. */
 struct error *input_files_gather(struct arguments operands, struct warnings *warnings,
 				 struct input_files *out);
 void input_files_deinit(struct input_files *files);
@@ -30,10 +31,6 @@ struct error *input_files_add(struct input_files *files, const char *path,
 
 /** Read one profile. This supplies the reading's file. */
 struct error *profile_file_read(const struct profile_file *input, struct reading *reading);
-
-/** Add all the profiles to @p profile. */
-struct error *input_files_read(const struct input_files *files, const struct read_options *options,
-			       struct warnings *warnings, struct profile *profile);
 
 /** Fail if writing to @p path would destroy an input. */
 struct error *input_files_protect(const struct input_files *files, const char *path);

@@ -1,108 +1,20 @@
 #include "cli/inputs.h"
 
-#include "resolve/attribution.h"
+#include "base/path.h"
+#include "object/debug_info.h"
+#include "profile/stacks.h"
 #include "resolve/diagnose.h"
+#include "resolve/lift.h"
 #include "resolve/summable.h"
+#include "resolve/symbolise.h"
 
-struct error *program_init(struct program *program, struct object *object,
-			   const struct profile *profile)
-{
-	*program = (struct program){ .object = object };
-	TRY(function_table_build(object, &(struct symbol_rules){ .quirks = &quirks_none },
-				 &program->table));
-	return match_judge(profile, object, &program->table, &program->match);
-}
-
-void program_deinit(struct program *program)
-{
-	match_deinit(&program->match);
-	function_table_deinit(&program->table);
-	program->object = NULL;
-}
-
-// A fit comes first, then having symbols, then having code and lines as well.
-static unsigned merit(const struct program *program)
-{
-	const struct object *object = program->object;
-	if (!object)
-		return 0;
-	return 1U + (object->elf != NULL) + 2U * (program->match.verdict == MATCH_CONFIRMED) +
-	       4U * !object_has(object, TRAIT_STRIPPED) +
-	       8U * (program->match.verdict != MATCH_REFUTED);
-}
-
-static bool same_build(const struct object *a, const struct object *b)
-{
-	return a->build_id && b->build_id && strcmp(a->build_id, b->build_id) == 0;
-}
-
-static struct error *choose_program(struct inputs *inputs, struct warnings *warnings)
-{
-	const struct object *rival = NULL;
-	for (size_t i = 0; i < inputs->files.programs.count; i++) {
-		SCOPED(program_deinit) struct program other = { 0 };
-		TRY(program_init(&other, inputs->files.programs.items[i], &inputs->profile));
-		if (merit(&other) > merit(&inputs->program)) {
-			struct program loser = inputs->program;
-			inputs->program = other;
-			other = loser;
-			rival = NULL;
-		} else if (merit(&other) == merit(&inputs->program) &&
-			   other.match.verdict != MATCH_REFUTED &&
-			   !same_build(other.object, inputs->program.object)) {
-			rival = other.object;
-		}
-	}
-	if (!rival)
-		return NULL;
-	return warnings_add(warnings,
-			    "%s and %s fit %s equally well, and the first is used; name only the "
-			    "one that wrote it",
-			    inputs->program.object->path, rival->path, inputs->name);
-}
-
-// A program that nobody named is taken only on evidence: it fits, or it was built for profiling.
-static struct error *adopt_candidate(struct inputs *inputs, const char *path)
-{
-	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
-	SCOPED(warnings_deinit) struct warnings ignored = { 0 };
-	AUTO(object_destroy) struct object *object = NULL;
-	if (error_discard(mapped_file_init(&file, path)) ||
-	    error_discard(object_open(&file, &ignored, &object)))
-		return NULL;
-
-	SCOPED(program_deinit) struct program program = { 0 };
-	TRY(program_init(&program, object, &inputs->profile));
-	bool may_be_firmware = !object_has(object, TRAIT_HOSTED) &&
-			       (!object->elf || object_has(object, TRAIT_FIXED_ADDRESS));
-	bool is_bare_metal_fit = may_be_firmware && program.match.verdict == MATCH_PLAUSIBLE;
-	if (program.match.verdict != MATCH_CONFIRMED && !is_bare_metal_fit &&
-	    !object_has(object, TRAIT_PROFILES))
-		return NULL;
-	TRY(VECTOR_RESERVE(&inputs->files.programs, 1));
-	return VECTOR_PUSH(&inputs->files.programs, TAKE(object));
-}
-
-// The program settles what a profile leaves in doubt, but which program it is may take a first
-// reading to find out.
-static struct error *find_hints(struct inputs *inputs, struct read_options *out)
-{
-	SCOPED(warnings_deinit) struct warnings ignored = { 0 };
-	struct input_files *files = &inputs->files;
-	if (files->programs.count == 1 || (!files->programs.count && !files->candidates.count)) {
-		*out = input_hints_from(files->programs.count ? files->programs.items[0] : NULL);
-		return NULL;
-	}
-	TRY(input_files_read(files, &(struct read_options){ 0 }, &ignored, &inputs->profile));
-	for (size_t i = 0, named = files->programs.count; !named && i < files->candidates.count;
-	     i++)
-		TRY(adopt_candidate(inputs, files->candidates.items[i]));
-	TRY(choose_program(inputs, &ignored));
-	*out = input_hints_from(inputs->program.object);
-	program_deinit(&inputs->program);
-	profile_deinit(&inputs->profile);
-	return NULL;
-}
+struct loader {
+	struct inputs *inputs;
+	const struct input_options *options;
+	struct debug_search search;
+	struct warnings *warnings;
+	uint32_t gmon_count;
+};
 
 static struct error *name_profile(struct inputs *inputs)
 {
@@ -113,33 +25,156 @@ static struct error *name_profile(struct inputs *inputs)
 	return arena_format(&inputs->files.arena, &inputs->name, "the sum of %u profiles", count);
 }
 
-struct error *inputs_load(struct arguments operands, struct warnings *warnings, struct inputs *out)
+// A debug file that was named beside its program becomes a part of it.
+static struct error *pair_debug_files(struct input_files *files)
 {
-	struct read_options hints;
+	struct object **programs = files->programs.items;
+	for (uint32_t i = files->programs.count; i-- > 0;) {
+		struct object *debug = programs[i];
+		for (uint32_t j = 0; j < files->programs.count && debug_files_is_debug_only(debug);
+		     j++) {
+			if (debug_files_is_debug_only(programs[j]) || programs[j]->debug_file ||
+			    (files->programs.count > 2 && !debug_files_belongs(programs[j], debug)))
+				continue;
+			TRY(debug_files_use(programs[j], debug));
+			programs[i] = programs[--files->programs.count];
+			break;
+		}
+	}
+	return NULL;
+}
+
+static uint64_t weight_of_events(const struct profile *profile, uint32_t count)
+{
+	uint64_t sum = 0;
+	for (uint32_t i = 0; i < count; i++)
+		sum += profile->events.items[i].weight;
+	return sum;
+}
+
+static struct error *read_named_file(const struct loader *loader, const struct profile_file *input,
+				     bool may_differ)
+{
+	struct profile *profile = &loader->inputs->profile;
+	struct read_options options = { .sysroot = loader->options->sysroot };
+	struct reading reading = { .options = &options,
+				   .profile = profile,
+				   .warnings = loader->warnings };
+	uint32_t known = profile->events.count;
+	uint64_t before = weight_of_events(profile, known);
+	TRY(profile_file_read(input, &reading));
+	if (may_differ || !known || profile->events.count == known ||
+	    weight_of_events(profile, known) != before)
+		return NULL;
+	return error_new(
+		"%s counts '%s', and the inputs before it count '%s', so they cannot be summed; "
+		"give them one at a time",
+		input->path, profile->events.items[known].type.name,
+		profile->events.items[0].type.name);
+}
+
+static struct error *load_named(const struct loader *loader)
+{
+	struct inputs *inputs = loader->inputs;
+	const struct input_options *options = loader->options;
+	const struct profile_file *files = inputs->files.profiles.items;
+	// One folder may hold a file for each event of a run.
+	for (uint32_t i = 0; i < inputs->files.profiles.count; i++)
+		if (!files[i].format->is_of_one_program)
+			TRY(read_named_file(loader, &files[i],
+					    options->chooses_event ||
+						    files[i].operand == files[0].operand));
+	TRY(summable_check_builds(&inputs->profile, loader->warnings));
+	TRY(diagnose_caveats(&inputs->profile, inputs->name, loader->warnings));
+
+	struct symbolise_options naming = {
+		.search = { inputs->files.programs.items, inputs->files.programs.count,
+			    loader->search },
+		.reads_lines = options->needs_lines || options->wants_inlined,
+		.refines = options->refines,
+		.finds_static_calls = options->wants_static_calls,
+	};
+	if (!loader->gmon_count)
+		TRY(module_files_warn_unused(&inputs->profile, &naming.search, loader->warnings));
+	inputs->is_named = true;
+	return symbolise(&inputs->profile, &naming, loader->warnings);
+}
+
+static struct error *load_gmon(const struct loader *loader)
+{
+	struct inputs *inputs = loader->inputs;
+	const struct input_options *options = loader->options;
+	struct warnings *warnings = loader->warnings;
+	struct gmon_inputs *gmon = &inputs->gmon;
+	uint32_t first_warning = warnings->messages.count;
+	*gmon = (struct gmon_inputs){ .files = &inputs->files,
+				      .name = inputs->name,
+				      .search = &loader->search };
+	TRY(gmon_inputs_load(gmon, warnings));
+
+	struct lift_input input = { .profile = &gmon->profile,
+				    .name = inputs->name,
+				    .object = gmon->program.object,
+				    .table = &gmon->program.table,
+				    .reads_lines = options->needs_lines || options->wants_inlined,
+				    .finds_static_calls = options->wants_static_calls };
+	inputs->is_named |= options->needs_names || options->needs_lines ||
+			    options->wants_static_calls ||
+			    (options->wants_inlined && lift_may_find_inlined(&input));
+	if (!inputs->is_named)
+		return NULL;
+	// What is wrong with a gmon.out stays wrong once it is saved.
+	for (uint32_t i = first_warning; i < warnings->messages.count; i++)
+		TRY(stacks_add_caveat(&inputs->profile, "%s", warnings->messages.items[i]));
+	TRY(lift(&input, &inputs->profile));
+	TRY(summable_check_builds(&inputs->profile, NULL));
+	return input.object ? debug_info_warn(input.object, warnings) : NULL;
+}
+
+struct error *inputs_load(struct arguments operands, const struct input_options *options,
+			  struct warnings *warnings, struct inputs *out)
+{
+	struct loader loader = {
+		.inputs = out,
+		.options = options,
+		.search = { .folders = options->debug_folders.items,
+			    .folder_count = options->debug_folders.count,
+			    .sysroot = options->sysroot,
+			    .use_system_files = options->uses_system_files,
+			    .use_debuginfod = options->uses_system_files },
+		.warnings = warnings,
+	};
 	TRY(input_files_gather(operands, warnings, &out->files));
 	TRY(name_profile(out));
-	TRY(find_hints(out, &hints));
-	TRY(input_files_read(&out->files, &hints, warnings, &out->profile));
-	TRY(choose_program(out, warnings));
-
-	struct program *program = &out->program;
-	if (program->object) {
-		match_remove_bias(&program->match, &out->profile);
-		TRY(match_warn(&program->match, &out->profile, program->object, warnings));
-	} else {
-		TRY(attribution_address_table(&out->profile, &program->table));
-	}
-	TRY(summable_check(&out->profile, &quirks_none));
-
-	struct diagnosis diagnosis = { &out->profile, out->name, program->object, warnings };
-	TRY(diagnose_names(&diagnosis));
-	TRY(diagnose_losses(&diagnosis));
-	return diagnose_gaps(&diagnosis);
+	TRY(pair_debug_files(&out->files));
+	for (uint32_t i = 0; i < out->files.profiles.count; i++)
+		loader.gmon_count += out->files.profiles.items[i].format->is_of_one_program;
+	out->profile.drops_contexts = options->drops_contexts;
+	if (loader.gmon_count < out->files.profiles.count)
+		TRY(load_named(&loader));
+	return loader.gmon_count ? load_gmon(&loader) : NULL;
 }
 
 void inputs_deinit(struct inputs *inputs)
 {
-	program_deinit(&inputs->program);
 	profile_deinit(&inputs->profile);
+	gmon_inputs_deinit(&inputs->gmon);
 	input_files_deinit(&inputs->files);
+}
+
+const char *inputs_title(const struct inputs *inputs)
+{
+	if (inputs->gmon.program.object)
+		return path_base_name(inputs->gmon.program.object->path);
+	if (inputs->profile.command)
+		return inputs->profile.command;
+	const char *title = NULL;
+	for (uint32_t i = 0; i < inputs->profile.modules.count; i++) {
+		const struct module *module = &inputs->profile.modules.items[i];
+		if (module->is_program && module->path && title)
+			return inputs->name;
+		if (module->is_program && module->path)
+			title = path_base_name(module->path);
+	}
+	return title ? title : inputs->name;
 }

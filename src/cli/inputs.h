@@ -1,31 +1,38 @@
-// A command's inputs, read: the sum of the profiles, and the program that they belong to.
+// A command's inputs, read, summed and named.
 #ifndef ARCPROF_CLI_INPUTS_H
 #define ARCPROF_CLI_INPUTS_H
 
-#include "cli/input_files.h"
-#include "resolve/match.h"
+#include "cli/gmon_inputs.h"
 
-/** A program, and how well the profile fits it. All zero is none. */
-struct program {
-	struct object *object; // Borrowed.
-	struct function_table table;
-	struct match match;
+/** All zero gives every gmon.out to `gmon`, and names the rest by their symbols alone. */
+struct input_options {
+	VECTOR(const char *) debug_folders;
+	const char *sysroot;
+	bool uses_system_files; // Debug files of the system's, and debuginfod.
+	bool refines;		// Adds those to what a saved profile has.
+	bool needs_names;	// Everything must end up in `profile`.
+	bool needs_lines;
+	bool wants_inlined;
+	bool wants_static_calls;
+	bool drops_contexts;
+	bool chooses_event; // So inputs of different events may be given together.
 };
 
 /** All zero is empty. */
 struct inputs {
 	struct input_files files;
-	struct profile profile; // In the symbol table's addresses.
-	struct program program; // Without an object, its table is of bare addresses.
-	const char *name;	// What to call the profile in messages.
+	const char *name; // What to call the profile in messages.
+	struct gmon_inputs gmon;
+	struct profile profile; // Every location has its frames.
+	bool is_named;		// Everything is in `profile`. Otherwise everything is in `gmon`.
 };
 
 /** Read everything, and warn of whatever limits or spoils a report. */
-struct error *inputs_load(struct arguments operands, struct warnings *warnings, struct inputs *out);
+struct error *inputs_load(struct arguments operands, const struct input_options *options,
+			  struct warnings *warnings, struct inputs *out);
 void inputs_deinit(struct inputs *inputs);
 
-struct error *program_init(struct program *program, struct object *object,
-			   const struct profile *profile);
-void program_deinit(struct program *program);
+/** The program's name, or failing that the profile's. */
+const char *inputs_title(const struct inputs *inputs);
 
 #endif

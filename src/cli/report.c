@@ -1,51 +1,61 @@
 // `arcprof report`
 #include "report/report.h"
 
-#include "analysis/summary_estimate.h"
+#include "analysis/call_tree.h"
 #include "base/path.h"
-#include "cli/inputs.h"
+#include "cli/analysis.h"
 #include "cli/terminal.h"
+#include "resolve/diagnose.h"
 
 enum {
-	OPTION_FORMAT = OPTION_LONG_ONLY,
+	OPTION_FORMAT = OPTION_OWN,
 	OPTION_TOP,
 	OPTION_SORT,
-	OPTION_FOCUS,
-	OPTION_IGNORE,
-	OPTION_NO_FOLD,
+	OPTION_LINES,
+	OPTION_BY,
+	OPTION_TREE,
+	OPTION_MIN_SHARE,
+	OPTION_STATIC_CALLS,
 	OPTION_WIDTH,
 };
 
 enum { MOST_PRESENTATIONS = 16, MOST_COLUMNS = 10000 };
+enum tree_direction { TREE_TOP_DOWN, TREE_BOTTOM_UP };
 
 static const struct option_spec options[] = {
 	{ OPTION_FORMAT, "format", "FORMAT",
 	  .help = "text, json or csv; otherwise the extension of -o decides" },
 	{ 'o', "output", "FILE", .help = "write to FILE instead of standard output" },
-	{ OPTION_TOP, "top", "N", .help = "show only the first N functions; 0 shows all" },
+	{ OPTION_TOP, "top", "N", .help = "show only the first N rows; 0 shows all" },
 	{ OPTION_SORT, "sort", "KEY", .help = "self (the default), total, calls or name" },
-	{ OPTION_FOCUS, "focus", "PATTERN",
-	  .help = "keep only the time in and under functions that match" },
-	{ OPTION_IGNORE, "ignore", "PATTERN",
-	  .help = "drop the time in and under functions that match" },
-	{ OPTION_NO_FOLD, "no-fold", .help = "list pieces such as f.part.0 apart from f" },
+	{ OPTION_LINES, "lines", .help = "show lines of source" },
+	{ OPTION_BY, "by", "KIND", .help = "split the time by thread, process or module" },
+	{ OPTION_TREE, "tree", "WAY", .value_is_optional = true,
+	  .help = "show the call tree, top-down (the default) or bottom-up" },
+	{ OPTION_MIN_SHARE, "min-share", "PERCENT", .help = "leave thinner paths out of the tree" },
+	{ OPTION_STATIC_CALLS, "static-calls",
+	  .help = "add the calls in the code that did not run" },
+	FILTER_OPTIONS,
+	FUNCTION_OPTIONS,
+	SYMBOL_OPTIONS,
 	{ OPTION_WIDTH, "width", "N", .help = "fit text to N columns; 0 never shortens a name" },
 };
 
 struct settings {
+	struct analysis_settings analysis;
 	const struct presentation *presentation;
 	const char *output;
+	unsigned views;
 	uint32_t top;
-	size_t order;
+	size_t order, group_kind, tree_direction;
+	double least_percent; // Negative for the presentation's own choice.
 	uint64_t width;
 	bool has_width;
-	struct summary_options summary;
 };
 
 static void settings_deinit(struct settings *settings)
 {
-	name_filter_deinit(&settings->summary.focus);
-	name_filter_deinit(&settings->summary.ignore);
+	analysis_settings_deinit(&settings->analysis);
 }
 
 static struct error *choose_format(struct settings *settings, const struct option_spec *option,
@@ -67,9 +77,15 @@ static struct error *take_option(void *context, const struct option_spec *option
 					      [ORDER_TOTAL] = "total",
 					      [ORDER_CALLS] = "calls",
 					      [ORDER_NAME] = "name" };
+	static const char *const directions[] = {
+		[TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up"
+	};
 	struct settings *settings = context;
 	uint64_t top;
 	switch (option->id) {
+	case 'o':
+		settings->output = value;
+		return NULL;
 	case OPTION_FORMAT:
 		return choose_format(settings, option, value);
 	case OPTION_TOP:
@@ -78,76 +94,163 @@ static struct error *take_option(void *context, const struct option_spec *option
 		return NULL;
 	case OPTION_SORT:
 		return command_choice(option, value, orders, COUNT_OF(orders), &settings->order);
-	case OPTION_FOCUS:
-		return name_filter_add(&settings->summary.focus, value);
-	case OPTION_IGNORE:
-		return name_filter_add(&settings->summary.ignore, value);
-	case OPTION_NO_FOLD:
-		settings->summary.keep_pieces_apart = true;
+	case OPTION_LINES:
+		settings->views |= VIEW_LINES;
+		return NULL;
+	case OPTION_BY:
+		settings->views |= VIEW_GROUPS;
+		return command_choice(option, value, group_kind_names, GROUP_KINDS,
+				      &settings->group_kind);
+	case OPTION_TREE:
+		settings->views |= VIEW_TREE;
+		return command_choice(option, value ? value : directions[0], directions,
+				      COUNT_OF(directions), &settings->tree_direction);
+	case OPTION_MIN_SHARE:
+		return command_percent(option, value, 100, &settings->least_percent);
+	case OPTION_STATIC_CALLS:
+		settings->analysis.input.wants_static_calls = true;
 		return NULL;
 	case OPTION_WIDTH:
 		settings->has_width = true;
 		return command_number(option, value, MOST_COLUMNS, &settings->width);
 	default:
-		settings->output = value;
-		return NULL;
+		return analysis_take_option(&settings->analysis, option, value);
+	}
+}
+
+// "--tree bottom-up" reads as well as "--tree=bottom-up", though getopt takes only the second.
+static void take_direction(struct settings *settings, struct arguments *operands)
+{
+	for (size_t i = 0; i < operands->count && settings->views & VIEW_TREE; i++) {
+		const char *word = operands->values[i];
+		if ((strcmp(word, "bottom-up") != 0 && strcmp(word, "top-down") != 0) ||
+		    path_is_file(word))
+			continue;
+		settings->tree_direction = *word == 'b' ? TREE_BOTTOM_UP : TREE_TOP_DOWN;
+		memmove(operands->values + i, operands->values + i + 1,
+			(--operands->count - i) * sizeof(char *));
+		return;
 	}
 }
 
 static struct error *settle_format(struct settings *settings)
 {
-	if (settings->presentation)
-		return NULL;
 	const char *name = settings->output ? path_base_name(settings->output) : "";
-	settings->presentation =
-		strchr(name, '.') ? presentation_for_path(name) : presentation_at(0);
-	if (settings->presentation)
-		return NULL;
-	return error_usage("the extension of '%s' names no format; add --format", settings->output);
+	if (!settings->presentation)
+		settings->presentation =
+			strchr(name, '.') ? presentation_for_path(name) : presentation_at(0);
+	const struct presentation *presentation = settings->presentation;
+	if (!presentation)
+		return error_usage("the extension of '%s' names no format; add --format",
+				   settings->output);
+	unsigned refused = settings->views & ~(presentation->views | presentation->needs);
+	if (refused)
+		return error_usage("the format %s has no place for %s", presentation->name,
+				   refused & VIEW_LINES	 ? "--lines"
+				   : refused & VIEW_TREE ? "--tree"
+							 : "--by");
+	settings->analysis.input.needs_lines = (settings->views | presentation->needs) & VIEW_LINES;
+	settings->analysis.input.needs_names =
+		(settings->views | presentation->needs) & VIEW_GROUPS;
+	return NULL;
 }
 
-static struct error *present(const struct settings *settings, const struct inputs *inputs,
-			     struct summary *summary, const struct warnings *warnings)
+struct views {
+	struct lines lines;
+	struct groups groups;
+	node_vector inverted;
+};
+
+static void views_deinit(struct views *views)
 {
-	const struct program *program = &inputs->program;
+	lines_deinit(&views->lines);
+	groups_deinit(&views->groups);
+	vector_deinit(&views->inverted);
+}
+
+static struct error *add_tree(const struct settings *settings, struct views *views,
+			      struct report *report)
+{
+	static const double usual_text_percent = 0.5;
+	static const double finest_inverted_share = 0.0001; // Finer could take quadratic time.
+	struct summary *summary = report->summary;
+	bool is_text = settings->presentation == presentation_at(0);
+	double percent = settings->least_percent >= 0 ? settings->least_percent
+			 : is_text		      ? usual_text_percent
+						      : 0;
+	TRY(call_tree_require(summary));
+	report->tree_least = summary->total * percent / 100;
+	report->tree_is_inverted = settings->tree_direction == TREE_BOTTOM_UP;
+	report->tree = report->tree_is_inverted ? &views->inverted : &summary->nodes;
+	if (!report->tree_is_inverted)
+		return NULL;
+	return call_tree_invert(summary,
+				MAX(report->tree_least, summary->total * finest_inverted_share),
+				&views->inverted);
+}
+
+static struct error *add_views(const struct settings *settings, struct warnings *warnings,
+			       struct views *views, struct report *report)
+{
+	unsigned wanted = settings->views | settings->presentation->needs;
+	const struct profile *profile = report->summary->roster.profile;
+	if (wanted & VIEW_LINES) {
+		TRY(lines_build(report->summary, &views->lines));
+		report->lines = &views->lines;
+	}
+	if (settings->views & VIEW_LINES)
+		TRY(diagnose_lines(profile, warnings));
+	if (wanted & VIEW_GROUPS) {
+		TRY(groups_build(report->summary, (enum group_kind)settings->group_kind,
+				 &views->groups));
+		report->groups = &views->groups;
+	}
+	if (settings->views & VIEW_GROUPS && settings->group_kind != GROUP_MODULE &&
+	    !profile->contexts.count)
+		TRY(warnings_add(
+			warnings,
+			"the profile does not tell threads or processes apart; use 'arcprof "
+			"record', and give --keep-threads to 'arcprof merge'"));
+	return wanted & VIEW_TREE ? add_tree(settings, views, report) : NULL;
+}
+
+static struct error *present(const struct settings *settings, struct analysis *analysis,
+			     struct warnings *warnings)
+{
+	SCOPED(views_deinit) struct views views = { 0 };
 	SCOPED(output_deinit) struct output out = { 0 };
-	TRY(output_init(&out, settings->output));
 	struct report report = {
-		.summary = summary,
+		.summary = &analysis->summary,
 		.top = settings->top,
-		.title = program->object ? path_base_name(program->object->path) : inputs->name,
-		.is_mismatched = program->object && program->match.verdict == MATCH_REFUTED,
+		.title = inputs_title(&analysis->inputs),
+		.is_mismatched = analysis_is_mismatched(analysis),
 		.warnings = warnings,
-		.screen = terminal_screen(out.file.fd),
 	};
+	TRY(add_views(settings, warnings, &views, &report));
+	TRY(summary_sort(report.summary, (enum summary_order)settings->order, &report.order));
+	TRY(output_init(&out, settings->output));
+	report.screen = terminal_screen(out.file.fd);
 	if (settings->has_width)
 		report.screen.columns = (size_t)settings->width;
-	TRY(summary_sort(summary, (enum summary_order)settings->order, &report.order));
 	TRY(settings->presentation->write(&out, &report));
 	return output_commit(&out);
 }
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(settings_deinit) struct settings settings = { .top = NONE };
+	SCOPED(settings_deinit) struct settings settings = { .top = NONE, .least_percent = -1 };
 	struct arguments operands;
 	TRY(command_parse(invocation, take_option, &settings, &operands));
 	if (invocation->is_done)
 		return NULL;
+	take_direction(&settings, &operands);
 	TRY(settle_format(&settings));
 
-	struct warnings *warnings = &invocation->warnings;
-	SCOPED(inputs_deinit) struct inputs inputs = { 0 };
-	TRY(inputs_load(operands, warnings, &inputs));
+	SCOPED(analysis_deinit) struct analysis analysis = { 0 };
+	TRY(analysis_run(&settings.analysis, operands, &invocation->warnings, &analysis));
 	if (settings.output)
-		TRY(input_files_protect(&inputs.files, settings.output));
-
-	SCOPED(summary_deinit) struct summary summary = { 0 };
-	TRY(summary_estimate(&inputs.profile, inputs.program.object, &inputs.program.table,
-			     &settings.summary, &summary));
-	TRY(name_filter_warn(&settings.summary.focus, "--focus", warnings));
-	TRY(name_filter_warn(&settings.summary.ignore, "--ignore", warnings));
-	return present(&settings, &inputs, &summary, warnings);
+		TRY(input_files_protect(&analysis.inputs.files, settings.output));
+	return present(&settings, &analysis, &invocation->warnings);
 }
 
 const struct command report_command = {
@@ -157,14 +260,16 @@ const struct command report_command = {
 	.description =
 		"Sums the profiles and shows where the time and the calls went.\n"
 		"\n"
-		"An INPUT is a profile, an executable, the saved output of nm, or a folder of\n"
-		"profiles, in any order. With none, it reads gmon.out and the executable in the\n"
-		"current folder that matches it. A PATTERN is a part of a name, or an extended\n"
-		"regular expression; --focus and --ignore may be repeated.\n",
+		"An INPUT is a profile, an executable or library, the saved output of nm, or a\n"
+		"folder of profiles, in any order. With none, it reads arcprof.pb.gz, or else\n"
+		"gmon.out and the executable in the current folder that matches it. A PATTERN is\n"
+		"a part of a name, or an extended regular expression. Filters may be repeated.\n",
 	.examples =
 		"  arcprof report                         the last run in this folder\n"
 		"  arcprof report prog runs/              the sum of many runs\n"
 		"  arcprof report --sort total --top 40   by inclusive time\n"
+		"  arcprof report --tree=bottom-up        who calls the hot functions\n"
+		"  arcprof report --by process ranks/     the balance of an MPI job\n"
 		"  arcprof report --focus '^parse$'       only what happens under parse\n"
 		"  arcprof report -o profile.json         for a script\n"
 		"  arcprof report symbols.txt gmon.out    with 'nm -nS' in place of the program\n",

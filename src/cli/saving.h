@@ -3,8 +3,13 @@
 #define ARCPROF_CLI_SAVING_H
 
 #include "base/warnings.h"
+#include "profile/profile.h"
 
 #define SAVED_PROFILE_NAME "arcprof.pb.gz"
+#define SAVED_PROFILE_BACKUP ".old"
+
+/** Write @p profile, whose locations have their frames. An earlier file is kept as PATH.old. */
+struct error *saving_write(struct profile *profile, const char *path);
 
 /**
  * Name the addresses in @p recording, a raw recording's file or folder, and write it to @p path

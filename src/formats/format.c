@@ -4,11 +4,11 @@
 
 #include "formats/bsd.h"
 #include "formats/gmon.h"
+#include "formats/pprof.h"
 
 __attribute__((weak)) bool recording_probe(const struct mapped_file *file);
 __attribute__((weak)) struct error *recording_read(struct reading *reading);
-__attribute__((weak)) bool pprof_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *pprof_read(struct reading *reading);
+
 __attribute__((weak)) bool ld_profile_probe(const struct mapped_file *file);
 __attribute__((weak)) struct error *ld_profile_read(struct reading *reading);
 __attribute__((weak)) bool solaris_probe(const struct mapped_file *file);
@@ -53,7 +53,7 @@ static const struct unread_format {
 	{ MAGIC("PERFILE2"), "a perf.data file" },
 	{ MAGIC("2ELIFREP"), "a perf.data file" },
 	{ MAGIC("DAE\n"), "an OProfile sample file" },
-	{ MAGIC("\x1f\x8b"), "gzip data" },
+	{ MAGIC("\x1f\x8b"), "gzip data that is no pprof profile" },
 };
 
 static const struct unread_format *find_unread(const struct mapped_file *file)

@@ -19,6 +19,7 @@ enum writer_hint {
 struct read_options {
 	struct abi abi; // Preferred where the file reads equally well in several.
 	enum writer_hint writer;
+	const char *sysroot;   // Where the profiled machine's files are, or NULL.
 	bool refuse_cut_files; // Otherwise the whole records before a cut are used, with a warning.
 };
 

@@ -3,20 +3,30 @@
 #include "base/text.h"
 #include "profile/stacks.h"
 
-struct error *frames_file(struct profile *profile, const char *path, uint32_t *out)
+static struct error *add_details(struct profile *profile, struct source_file *known,
+				 struct source_file file)
+{
+	if (file.folder_length < strlen(known->path))
+		known->folder_length = MAX(known->folder_length, file.folder_length);
+	return known->checksum ? NULL
+			       : arena_string(&profile->arena, file.checksum, &known->checksum);
+}
+
+struct error *frames_file(struct profile *profile, struct source_file file, uint32_t *out)
 {
 	*out = NONE;
-	if (!path || !*path)
+	if (!file.path || !*file.path)
 		return NULL;
-	uint32_t hash = hash_string(path);
+	uint32_t hash = hash_string(file.path);
 	HASH_FOR_EACH(&profile->indexes.files, hash, id) {
 		*out = id;
-		if (strcmp(profile->files.items[id].path, path) == 0)
-			return NULL;
+		if (strcmp(profile->files.items[id].path, file.path) == 0)
+			return add_details(profile, &profile->files.items[id], file);
 	}
 	*out = profile->files.count;
-	TRY(arena_string(&profile->arena, path, &path));
-	TRY(VECTOR_PUSH(&profile->files, (struct source_file){ .path = path }));
+	TRY(arena_string(&profile->arena, file.path, &file.path));
+	TRY(VECTOR_PUSH(&profile->files, (struct source_file){ .path = file.path }));
+	TRY(add_details(profile, &VECTOR_LAST(&profile->files), file));
 	return hash_index_add(&profile->indexes.files, hash, *out);
 }
 
@@ -24,7 +34,7 @@ static bool same_function(const struct named_function *a, const struct named_fun
 {
 	return a->module == b->module && a->address == b->address && a->file == b->file &&
 	       a->line == b->line && text_equal(a->symbol, b->symbol) &&
-	       text_equal(a->name, b->name);
+	       (a->symbol || text_equal(a->name, b->name));
 }
 
 struct error *frames_function(struct profile *profile, const struct named_function *function,
@@ -65,8 +75,7 @@ struct error *frames_named_location(struct profile *profile, uint32_t module, co
 				    uint32_t *out)
 {
 	if (module == NONE)
-		TRY(stacks_module(profile, (struct module){ .address_kind = ADDRESS_OPAQUE },
-				  &module));
+		TRY(stacks_no_module(profile, &module));
 	struct named_function function = { .name = name, .module = module, .file = NONE };
 	struct frame frame = { .file = NONE, .outer = NONE };
 	uint32_t id;

@@ -11,9 +11,12 @@
 #define HOOKS_NAME "[arcprof hooks]" // Time spent counting calls and blocks.
 #define TRUNCATED_NAME "[truncated]" // The root of a stack whose outer frames were lost.
 
-/** A @p path that is NULL or empty gives NONE. */
-struct error *frames_file(struct profile *profile, const char *path, uint32_t *out);
+enum { FRAMES_INLINE_LIMIT = 1000 }; // The most frames that one location may have.
 
+/** Files are the same if their paths are. A path that is NULL or empty gives NONE. */
+struct error *frames_file(struct profile *profile, struct source_file file, uint32_t *out);
+
+/** The function must have a symbol or a name. */
 struct error *frames_function(struct profile *profile, const struct named_function *function,
 			      uint32_t *out);
 

@@ -220,6 +220,22 @@ enum metric_kind profile_arc_kind(const struct profile *profile)
 	return only_sampled ? METRIC_SAMPLED_ARCS : METRIC_CALLS;
 }
 
+static bool outranks(const struct event *a, const struct event *b)
+{
+	if (a->type.is_preferred != b->type.is_preferred)
+		return a->type.is_preferred;
+	return a->count != b->count ? a->count > b->count : strcmp(a->type.name, b->type.name) < 0;
+}
+
+const struct event *profile_main_event(const struct profile *profile)
+{
+	const struct event *best = NULL;
+	for (size_t i = 0; i < profile->events.count; i++)
+		if (!best || outranks(&profile->events.items[i], best))
+			best = &profile->events.items[i];
+	return best;
+}
+
 uint64_t profile_histogram_samples(const struct profile *profile)
 {
 	uint64_t total = 0;

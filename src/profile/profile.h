@@ -14,6 +14,7 @@
 #include "profile/function.h"
 #include "profile/histogram.h"
 
+/** Saved profiles hold these numbers. */
 enum address_kind {
 	ADDRESS_LOADED,	     // A gmon.out's: the symbol table's, perhaps plus an unstated bias.
 	ADDRESS_LINK,	     // As the symbol table spells it.
@@ -30,6 +31,7 @@ struct module {
 	enum address_kind address_kind;
 	struct abi abi;
 	bool is_program;     // It is what was run, and not a library.
+	bool has_lines;	     // Its frames came from debug information, so none can be improved.
 	bool calls_by_glibc; // Its calls were counted by glibc's `mcount`, with that one's faults.
 };
 
@@ -78,12 +80,18 @@ struct metric {
 	uint32_t expected; // Where the next record probably is.
 };
 
+#define EVENT_NANOSECONDS "nanoseconds"
+#define EVENT_THOUSANDTHS "thousandths" // Of whatever the event counts.
+enum { EVENT_THOUSAND = 1000 };
+
 /** What was sampled. Events of one name add up; others are kept apart. */
 struct event_type {
 	const char *name; // "cpu" and "wall" for time; otherwise the source's own word.
-	const char *unit; // "nanoseconds", "count", or the source's own word.
+	const char *unit; // One of the two above, "count", or the source's own word.
 	uint64_t period;  // What one sample was meant to stand for, or 0.
 	bool has_stacks;  // Otherwise a sample is one frame, and inclusive time must be estimated.
+	bool is_binned; // Samples were shared among places: weights are exact, counts only in sum.
+	bool is_preferred; // Its source would show it first.
 };
 
 struct sample {
@@ -106,7 +114,7 @@ struct named_function {
 	const char *symbol;  // The linker's name, unfolded, or NULL.
 	const char *name;    // The programmer's. NULL if the symbol says it.
 	const char *aliases; // Its other symbols, with a newline between them, or NULL.
-	uint64_t address;    // Of its entry, in the module's terms; 0 if inlined or not known.
+	uint64_t address;    // The link address of its entry; 0 if inlined or not known.
 	uint64_t size;
 	uint32_t module;
 	uint32_t file; // Where it is defined, or NONE.
@@ -125,7 +133,8 @@ struct frame {
 
 struct source_file {
 	const char *path;
-	const char *checksum; // "KIND:HEX" of what was compiled, or NULL.
+	const char *checksum;	// "KIND:HEX" of what was compiled, or NULL.
+	uint32_t folder_length; // The start of the path that names where it was compiled.
 };
 
 /** All zero is an empty profile. */
@@ -197,6 +206,16 @@ void profile_end_input(struct profile *profile);
 enum metric_kind profile_arc_kind(const struct profile *profile);
 
 uint64_t profile_histogram_samples(const struct profile *profile);
+
+/** The event to show unless the user names one. NULL if there is none. */
+const struct event *profile_main_event(const struct profile *profile);
+
+/** An address in the instruction that @p location stands for. */
+static inline uint64_t profile_code_address(const struct location *location)
+{
+	// A call that never returns can end its function, and leave the return address in the next.
+	return location->address - (location->is_return && location->address);
+}
 
 static inline const struct location *profile_leaf(const struct profile *profile, uint32_t stack)
 {

@@ -22,6 +22,7 @@ struct error *stacks_module(struct profile *profile, struct module module, uint3
 			continue;
 		*out = id;
 		known->is_program |= module.is_program;
+		known->has_lines &= module.has_lines;
 		// Of one build's paths the least is kept, so the order of inputs does not matter.
 		if (module.path && (!known->path || strcmp(module.path, known->path) < 0))
 			return arena_string(&profile->arena, module.path, &known->path);
@@ -29,6 +30,11 @@ struct error *stacks_module(struct profile *profile, struct module module, uint3
 	}
 	TRY(profile_add_module(profile, module, out));
 	return hash_index_add(&profile->indexes.modules, hash, *out);
+}
+
+struct error *stacks_no_module(struct profile *profile, uint32_t *out)
+{
+	return stacks_module(profile, (struct module){ .address_kind = ADDRESS_OPAQUE }, out);
 }
 
 struct error *stacks_location(struct profile *profile, struct location location, uint32_t frame,
@@ -115,6 +121,8 @@ static struct error *join_event(struct event *known, struct event_type type, con
 				 source, type.has_stacks ? "with" : "without",
 				 type.has_stacks ? "without" : "with");
 	known->type.period = MAX(known->type.period, type.period);
+	known->type.is_binned |= type.is_binned;
+	known->type.is_preferred |= type.is_preferred;
 	return NULL;
 }
 

@@ -8,6 +8,9 @@
 /** Modules are the same if their build IDs are or, without those, their paths and times. */
 struct error *stacks_module(struct profile *profile, struct module module, uint32_t *out);
 
+/** The module of whatever belongs to none. */
+struct error *stacks_no_module(struct profile *profile, uint32_t *out);
+
 /** @p frame is the innermost, or NONE to leave the naming to `resolve`. */
 struct error *stacks_location(struct profile *profile, struct location location, uint32_t frame,
 			      uint32_t *out);

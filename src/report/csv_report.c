@@ -1,4 +1,4 @@
-// The table of functions, for spreadsheets. What is not known is an empty cell.
+// The table of functions, lines or groups, for spreadsheets. What is not known is an empty cell.
 #include <math.h>
 
 #include "base/number.h"
@@ -34,6 +34,13 @@ static void write_number(struct output *out, double value)
 		output_bytes(out, text, number_trimmed(text, value));
 }
 
+static void write_count(struct output *out, uint64_t count, bool is_known)
+{
+	output_char(out, ',');
+	if (is_known)
+		output_unsigned(out, count, 0);
+}
+
 static struct error *write_row(struct output *out, struct summary *summary, uint32_t id)
 {
 	const struct summary_row *row = &summary->rows.items[id];
@@ -42,8 +49,8 @@ static struct error *write_row(struct output *out, struct summary *summary, uint
 	TRY(summary_name(summary, id, &name));
 	TRY(summary_place(summary, id, &place));
 
-	const char *texts[] = { name, row->function->symbol, summary_module(summary, id),
-				place.relative };
+	const char *texts[] = { name, summary_symbol(summary, id).symbol,
+				summary_module(summary, id), place.relative };
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		output_text(out, i ? "," : "");
 		write_text(out, texts[i]);
@@ -52,21 +59,73 @@ static struct error *write_row(struct output *out, struct summary *summary, uint
 	write_number(out, summary_seconds(summary, row->self));
 	write_number(out, summary_seconds(summary, row->total));
 	write_number(out, row->samples);
-	output_char(out, ',');
-	if (row->has_calls)
-		output_unsigned(out, row->calls, 0);
+	write_count(out, row->calls, row->has_calls);
 	write_number(out, summary_share(summary, row->self));
 	write_number(out, summary_margin(summary, row->samples));
 	write_number(out, summary_share(summary, row->total));
-	output_char(out, '\n');
+	output_text(out, row->is_inlined ? ",true\n" : ",false\n");
 	return NULL;
+}
+
+static void write_costs(struct output *out, const struct summary *summary, double time,
+			double samples)
+{
+	write_number(out, summary_seconds(summary, time));
+	write_number(out, samples);
+	write_number(out, summary_share(summary, time));
+}
+
+static struct error *write_lines(struct output *out, const struct report *report)
+{
+	struct summary *summary = report->summary;
+	const uint32_t *order;
+	TRY(lines_by_cost(&summary->arena, report->lines, &order));
+	output_text(out, "function,file,line,self_seconds,self_samples,self_share,count\n");
+	for (uint32_t i = 0; i < MIN(report->top, report->lines->items.count); i++) {
+		const struct line_cost *line = &report->lines->items.items[order[i]];
+		const char *name;
+		TRY(summary_function_name(summary, &summary->arena, line->function, &name));
+		write_text(out, name);
+		output_char(out, ',');
+		write_text(out, summary_line(summary, line->file, line->line).relative);
+		write_count(out, line->line, line->file != NONE);
+		write_costs(out, summary, line->time, line->samples);
+		write_count(out, line->count, line->has_count);
+		output_char(out, '\n');
+	}
+	return NULL;
+}
+
+static void write_groups(struct output *out, const struct report *report)
+{
+	output_text(out, "name,host,rank,pid,tid,total_seconds,samples,share\n");
+	for (uint32_t i = 0; i < MIN(report->top, report->groups->count); i++) {
+		const struct group *group = &report->groups->items[i];
+		const struct context *context = &group->context;
+		write_text(out, group->name);
+		output_char(out, ',');
+		write_text(out, context->host);
+		write_count(out, context->rank_plus_one - 1, context->rank_plus_one != 0);
+		write_count(out, context->process, context->process != 0);
+		write_count(out, context->thread, context->thread != 0);
+		write_costs(out, report->summary, group->time, group->samples);
+		output_char(out, '\n');
+	}
 }
 
 struct error *csv_report_write(struct output *out, const struct report *report)
 {
+	if (report->lines && report->groups)
+		return error_usage("a csv file holds one table; give --lines or --by, not both");
+	if (report->lines)
+		return write_lines(out, report);
+	if (report->groups) {
+		write_groups(out, report);
+		return NULL;
+	}
 	output_text(out,
 		    "name,symbol,module,file,line,self_seconds,total_seconds,self_samples,calls,"
-		    "self_share,self_share_error,total_share\n");
+		    "self_share,self_share_error,total_share,inlined\n");
 	for (uint32_t i = 0; i < report_row_count(report); i++)
 		TRY(write_row(out, report->summary, report->order[i]));
 	return NULL;

@@ -3,7 +3,7 @@
 
 #include "base/sort.h"
 #include "report/json.h"
-#include "report/report.h"
+#include "report/json_views.h"
 
 static void write_totals(struct output *out, const struct summary *summary)
 {
@@ -15,25 +15,31 @@ static void write_totals(struct output *out, const struct summary *summary)
 	json_number(out, summary_seconds(summary, summary->period));
 	output_text(out, ",\n  \"unit\": ");
 	json_string(out, summary->unit);
-	output_text(out, ",\n  \"inclusive\": \"estimated\"");
+	output_text(out, ",\n  \"metric\": ");
+	json_string(out, summary->metric);
+	output_text(out, ",\n  \"total_value\": ");
+	json_number(out, summary->total);
+	output_text(out, ",\n  \"inclusive\": ");
+	json_string(out, summary->is_measured ? "measured" : "estimated");
 }
 
 static struct error *write_identity(struct output *out, struct summary *summary, uint32_t row)
 {
-	const struct function *function = summary->rows.items[row].function;
+	const char *const *aliases;
 	const char *name;
 	struct source_line place;
 	TRY(summary_name(summary, row, &name));
 	TRY(summary_place(summary, row, &place));
+	TRY(summary_aliases(summary, row, &aliases));
 
 	output_text(out, "\"name\": ");
 	json_string(out, name);
 	output_text(out, ", \"symbol\": ");
-	json_string(out, function->symbol);
+	json_string(out, summary_symbol(summary, row).symbol);
 	output_text(out, ", \"aliases\": [");
-	for (uint32_t i = 0; i < function->alias_count; i++) {
+	for (uint32_t i = 0; aliases[i]; i++) {
 		output_text(out, i ? ", " : "");
-		json_string(out, summary->table->aliases.items[function->first_alias + i]);
+		json_string(out, aliases[i]);
 	}
 	output_text(out, "], \"module\": ");
 	json_string(out, summary_module(summary, row));
@@ -49,10 +55,8 @@ static struct error *write_identity(struct output *out, struct summary *summary,
 static void write_costs(struct output *out, const struct summary *summary,
 			const struct summary_row *row)
 {
-	output_text(out, ", \"self_seconds\": ");
-	json_number(out, summary_seconds(summary, row->self));
-	output_text(out, ", \"total_seconds\": ");
-	json_number(out, summary_seconds(summary, row->total));
+	json_time_member(out, summary, "self", row->self);
+	json_time_member(out, summary, "total", row->total);
 	output_text(out, ", \"self_samples\": ");
 	json_number(out, row->samples);
 	output_text(out, ", \"calls\": ");
@@ -65,6 +69,7 @@ static void write_costs(struct output *out, const struct summary *summary,
 	json_number(out, summary_share(summary, row->total));
 	output_text(out, ", \"cycle\": ");
 	json_count(out, row->cycle, row->cycle != 0);
+	output_text(out, row->is_inlined ? ", \"inlined\": true" : ", \"inlined\": false");
 }
 
 static struct error *write_functions(struct output *out, const struct report *report)
@@ -88,12 +93,13 @@ static void write_arc(struct output *out, const struct summary *summary,
 	output_text(out, ", \"callee\": ");
 	json_string(out, summary->rows.items[arc->callee].name);
 	output_text(out, ", \"calls\": ");
-	json_count(out, arc->count, !summary->arcs_are_sampled);
-	output_text(out, ", \"seconds\": ");
-	json_number(out, summary_seconds(summary, arc->time));
+	json_count(out, arc->count, arc->has_count && !summary->arcs_are_sampled);
+	json_time_member(out, summary, "", arc->time);
+	if (arc->is_static)
+		output_text(out, ", \"static\": true");
 	if (summary->arcs_are_sampled) {
 		output_text(out, ", \"samples\": ");
-		json_count(out, arc->count, true);
+		json_count(out, arc->count, arc->has_count);
 	}
 	output_text(out, ", \"caller_index\": ");
 	json_count(out, position[arc->caller], true);
@@ -147,6 +153,7 @@ struct error *json_report_write(struct output *out, const struct report *report)
 	write_totals(out, report->summary);
 	TRY(write_functions(out, report));
 	TRY(write_arcs(out, report));
+	TRY(json_views_write(out, report));
 	write_warnings(out, report->warnings);
 	output_text(out, "\n}\n");
 	return NULL;

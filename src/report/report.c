@@ -3,9 +3,9 @@
 #include <strings.h>
 
 static const struct presentation presentations[] = {
-	{ "text", ".txt", text_report_write },
-	{ "json", ".json", json_report_write },
-	{ "csv", ".csv", csv_report_write },
+	{ "text", ".txt", text_report_write, .views = VIEW_LINES | VIEW_GROUPS | VIEW_TREE },
+	{ "json", ".json", json_report_write, .views = VIEW_LINES | VIEW_GROUPS | VIEW_TREE },
+	{ "csv", ".csv", csv_report_write, .views = VIEW_LINES | VIEW_GROUPS },
 };
 
 const struct presentation *presentation_at(size_t index)

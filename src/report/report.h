@@ -2,7 +2,8 @@
 #ifndef ARCPROF_REPORT_REPORT_H
 #define ARCPROF_REPORT_REPORT_H
 
-#include "analysis/summary.h"
+#include "analysis/groups.h"
+#include "analysis/lines.h"
 #include "base/output.h"
 
 /** What the reader's screen can show. */
@@ -21,12 +22,23 @@ struct report {
 	bool is_mismatched;
 	const struct warnings *warnings;
 	struct screen screen;
+
+	// Each is NULL unless the user asked for it or the presentation needs it.
+	const struct lines *lines;
+	const struct groups *groups;
+	const node_vector *tree;
+	double tree_least; // Nodes with less time are to be left out.
+	bool tree_is_inverted;
 };
+
+enum view { VIEW_LINES = 1, VIEW_GROUPS = 2, VIEW_TREE = 4 };
 
 struct presentation {
 	const char *name;
 	const char *extension;
 	struct error *(*write)(struct output *out, const struct report *report);
+	unsigned views; // Those that it can show.
+	unsigned needs; // Those that it always gets. Groups are then threads.
 };
 
 /** Each returns NULL if there is none. */
@@ -39,6 +51,11 @@ static inline uint32_t report_row_count(const struct report *report)
 }
 
 struct error *text_report_write(struct output *out, const struct report *report);
+
+/** Only the heading and the hottest functions, and then @p footer. */
+struct error *text_report_write_brief(struct output *out, const struct report *report,
+				      const char *footer);
+
 struct error *json_report_write(struct output *out, const struct report *report);
 struct error *csv_report_write(struct output *out, const struct report *report);
 

@@ -56,8 +56,11 @@ struct widths {
 	size_t time, count;
 };
 
-static struct cell count_cell(const struct page *page, uint64_t count)
+static struct cell count_cell(const struct page *page, const struct summary_arc *arc)
 {
+	if (!arc->has_count)
+		return (struct cell){ "" };
+	uint64_t count = arc->count;
 	const char *noun = page->summary->arcs_are_sampled ? " sample" : " call";
 	struct cell cell = cell_count(count);
 	stpcpy(stpcpy(strchr(cell.text, '\0'), noun), count == 1 ? " " : "s");
@@ -69,12 +72,13 @@ static void widen(const struct page *page, const struct neighbour_list *list, st
 	const struct summary *summary = page->summary;
 	for (size_t i = 0; i < MIN(list->count, NEIGHBOURS_SHOWN); i++) {
 		const struct summary_arc *arc = list->arcs[i];
-		if (summary->samples > 0 && !isnan(arc->time))
+		if (summary->total > 0 && !isnan(arc->time))
 			widths->time = MAX(
 				widths->time,
 				GUTTER + strlen(cell_time(page, arc->time, summary->total).text));
-		widths->count =
-			MAX(widths->count, GUTTER + strlen(count_cell(page, arc->count).text));
+		if (arc->has_count)
+			widths->count =
+				MAX(widths->count, GUTTER + strlen(count_cell(page, arc).text));
 	}
 }
 
@@ -93,14 +97,14 @@ static struct error *write_list(struct page *page, const struct neighbour_list *
 	for (size_t i = 0; i < MIN(list->count, NEIGHBOURS_SHOWN); i++) {
 		const struct summary_arc *arc = list->arcs[i];
 		const char *name;
-		TRY(summary_name(page->summary, are_callers ? arc->caller : arc->callee, &name));
+		TRY(page_label(page, are_callers ? arc->caller : arc->callee, &name));
 		output_spaces(page->out, GUTTER);
 		if (widths.time)
 			output_right(page->out,
 				     cell_time(page, arc->time, page->summary->total).text,
 				     widths.time);
 		if (widths.count)
-			output_right(page->out, count_cell(page, arc->count).text, widths.count);
+			output_right(page->out, count_cell(page, arc).text, widths.count);
 		output_spaces(page->out, GUTTER);
 		TRY(page_name(page, name, widths.time + widths.count + (size_t)2 * GUTTER));
 	}
@@ -116,7 +120,7 @@ struct error *neighbours_write(struct page *page, const struct neighbours *neigh
 			    : row->self > 0 ? "Hottest: "
 					    : "Most called: ";
 	const char *name;
-	TRY(summary_name(page->summary, neighbours->row, &name));
+	TRY(page_label(page, neighbours->row, &name));
 	output_char(page->out, '\n');
 	page_ink(page, INK_BOLD);
 	output_text(page->out, label);

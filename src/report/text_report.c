@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "report/text_neighbours.h"
 #include "report/text_table.h"
+#include "report/text_views.h"
 
 enum {
 	USUAL_ROWS = 20,
 	FEWEST_ROWS = 5,
+	LONGEST_TITLE = 60,
 	OTHER_LINES = 8, // The heading, blank lines, the count of rows left out, the prompt.
 	ENOUGH_SAMPLES = 100,
 };
@@ -22,14 +24,23 @@ static struct error *describe_time(struct page *page, const char **out)
 	const struct summary *summary = page->summary;
 	double samples = round(summary->samples);
 	*out = "no samples";
-	if (!(summary->samples > 0))
+	if (!(summary->total > 0))
 		return NULL;
+	struct cell total = cell_time(page, summary->total, summary->total);
+	if (!summary_counts_seconds(summary) && (isnan(samples) || summary->is_measured))
+		return arena_format(&page->arena, out, "%s %s",
+				    cell_count((uint64_t)fmin(summary->total, 0x1p63)).text,
+				    summary->unit);
 	if (!summary_counts_seconds(summary))
 		return arena_format(&page->arena, out, "%s sample%s (unit: %s)",
 				    cell_count((uint64_t)samples).text, plural(samples),
 				    summary->unit);
-	return arena_format(&page->arena, out, "%s in %s sample%s of %s",
-			    cell_time(page, summary->total, summary->total).text,
+	const char *clock =
+		strcmp(summary->metric, "wall") == 0 ? " of wall time, summed over threads," : "";
+	if (!(samples > 0))
+		return arena_format(&page->arena, out, "%s%s%s", total.text, clock,
+				    samples == 0 ? " in no samples" : "");
+	return arena_format(&page->arena, out, "%s%s in %s sample%s of %s", total.text, clock,
 			    cell_count((uint64_t)samples).text, plural(samples),
 			    cell_time(page, summary->period, summary->period).text);
 }
@@ -43,13 +54,17 @@ static struct error *write_heading(struct page *page, const struct report *repor
 	if (summary->calls)
 		TRY(arena_format(&page->arena, &calls, ", %s call%s",
 				 cell_count(summary->calls).text, plural((double)summary->calls)));
-	TRY(page_prose(page, INK_BOLD, "%s: %s%s", report->title, time, calls));
+	size_t length = text_fitting(report->title, LONGEST_TITLE);
+	TRY(page_prose(page, INK_BOLD, "%.*s%s: %s%s", (int)length, report->title,
+		       report->title[length] ? "..." : "", time, calls));
 
 	if (summary->is_filtered && summary->whole_total > 0)
-		TRY(page_prose(page, INK_PLAIN,
-			       "The filters leave %s of %s; calls are for the whole run.",
+		TRY(page_prose(page, INK_PLAIN, "The filters leave %s of %s%s.",
 			       cell_percent(summary->total / summary->whole_total).text,
-			       cell_time(page, summary->whole_total, summary->whole_total).text));
+			       cell_time(page, summary->whole_total, summary->whole_total).text,
+			       summary->calls_ignore_filter && summary->calls
+				       ? "; calls are for the whole run"
+				       : ""));
 	// Warnings go to stderr, but this one must stay with a report that is saved to a file.
 	if (report->is_mismatched)
 		TRY(page_prose(
@@ -64,13 +79,14 @@ static struct error *compose_notes(struct page *page, const char **out)
 	*out = "";
 	if (!(summary->samples > 0) || !summary->rows.count)
 		return NULL;
-	bool has_totals = !isnan(summary->rows.items[0].total);
+	bool has_totals = !isnan(summary->rows.items[0].total) && !summary->is_measured;
 	return arena_format(
 		&page->arena, out, "Error is the sampling error of Self%% (95%% confidence)%s.%s%s",
 		summary->samples < ENOUGH_SAMPLES ? "; a longer run narrows it" : "",
 		has_totals ? " Total (inclusive) time is estimated, as if all calls of a function "
 			     "cost the same."
-			   : "",
+		: summary->is_measured ? " Total (inclusive) time is measured."
+				       : "",
 		summary->omits_libraries ? " Shared libraries and waiting are not sampled." : "");
 }
 
@@ -127,12 +143,47 @@ static struct error *write_remainder(struct page *page, const struct report *rep
 			  cell_count(hidden).text, plural(hidden), share);
 }
 
+static struct error *write_views(struct page *page, const struct report *report)
+{
+	if (report->groups)
+		TRY(text_groups_write(page, report));
+	if (report->lines)
+		TRY(text_lines_write(page, report));
+	if (report->tree)
+		TRY(text_tree_write(page, report));
+	if (!report->tree || !report->tree->count || page->summary->is_measured)
+		return NULL;
+	return page_prose(page, INK_DIM,
+			  "The profile has no stacks, so this tree is estimated, as if all "
+			  "calls of a function cost the same.");
+}
+
+struct error *text_report_write_brief(struct output *out, const struct report *report,
+				      const char *footer)
+{
+	struct summary *summary = report->summary;
+	SCOPED(page_deinit)
+	struct page page = { .out = out, .summary = summary, .screen = report->screen };
+	TRY(write_heading(&page, report));
+	uint32_t shown = 0;
+	while (shown < MIN(FEWEST_ROWS, summary->rows.count) &&
+	       summary->rows.items[report->order[shown]].self > 0)
+		shown++;
+	if (shown)
+		TRY(text_table_write(&page, report->order, shown));
+	page.screen.columns = 0; // A command to copy stays on one line.
+	return page_prose(&page, INK_DIM, "%s", footer);
+}
+
 struct error *text_report_write(struct output *out, const struct report *report)
 {
 	struct summary *summary = report->summary;
 	SCOPED(page_deinit)
 	struct page page = { .out = out, .summary = summary, .screen = report->screen };
 	TRY(write_heading(&page, report));
+	bool has_lines = report->lines && summary->roster.profile->files.count;
+	if (report->groups || report->tree || has_lines)
+		return write_views(&page, report);
 	if (!summary->rows.count)
 		return NULL;
 

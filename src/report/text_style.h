@@ -30,11 +30,15 @@ struct error *page_prose(struct page *page, enum ink ink, const char *format, ..
 /** Write @p name, shortened to what is left of the line after @p used columns, and end the line. */
 struct error *page_name(struct page *page, const char *name, size_t used);
 
+/** The name of a row, with a note if it is inlined, or is unknown code of some module. */
+struct error *page_label(struct page *page, uint32_t row, const char **out);
+
 /** The ink for something that takes @p share of the time. */
 enum ink ink_for_share(double share);
 
 /** Each is "-" for NAN. A time is in a unit that suits @p scale. */
 struct cell cell_time(const struct page *page, double time, double scale);
+struct cell cell_number(double value, unsigned decimals, const char *suffix);
 struct cell cell_percent(double share);
 struct cell cell_count(uint64_t count);
 struct cell cell_bar(const struct page *page, double share, size_t columns);

@@ -6,8 +6,9 @@
 #include "base/path.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "report/shorten.h"
 
-enum { BAR_COLUMNS = 6, ROOMY_NAME = 32 };
+enum { BAR_COLUMNS = 6, MODULE_COLUMNS = 14, ROOMY_NAME = 32 };
 
 enum column {
 	COLUMN_SELF,
@@ -17,18 +18,20 @@ enum column {
 	COLUMN_TOTAL_SHARE,
 	COLUMN_CALLS,
 	COLUMN_BAR,
+	COLUMN_MODULE,
 	COLUMNS,
 };
 
-static const char *const headings[] = { "Self", "Self%", "Error", "Total", "Total%", "Calls", "" };
+static const char *const headings[] = { "Self",	  "Self%", "Error", "Total",
+					"Total%", "Calls", "",	    "Module" };
 
 // What to give up, in turn, while names would have less than so many columns.
 static const struct {
 	enum column column;
 	size_t name_columns;
 } sacrifices[] = {
-	{ COLUMN_TOTAL_SHARE, 40 }, { COLUMN_BAR, 20 },	  { COLUMN_SELF, 16 },
-	{ COLUMN_MARGIN, 16 },	    { COLUMN_TOTAL, 10 }, { COLUMN_CALLS, 8 },
+	{ COLUMN_TOTAL_SHARE, 40 }, { COLUMN_MODULE, 24 }, { COLUMN_BAR, 20 },	{ COLUMN_SELF, 16 },
+	{ COLUMN_MARGIN, 16 },	    { COLUMN_TOTAL, 10 },  { COLUMN_CALLS, 8 },
 };
 
 struct table {
@@ -36,6 +39,7 @@ struct table {
 	const uint32_t *rows;
 	uint32_t count;
 	const char **names;
+	const char **modules; // NULL where they are all one.
 	size_t gutter;
 	size_t widths[COLUMNS]; // 0 for a column that is left out.
 };
@@ -50,11 +54,16 @@ static struct cell margin_cell(const struct page *page, const struct summary_row
 	return cell;
 }
 
-static struct cell cell_at(const struct page *page, const struct summary_row *row,
-			   enum column column)
+static struct cell cell_at(const struct table *t, uint32_t index, enum column column)
 {
+	const struct page *page = t->page;
 	const struct summary *summary = page->summary;
+	const struct summary_row *row = &summary->rows.items[t->rows[index]];
+	struct cell cell = { "" };
 	switch (column) {
+	case COLUMN_MODULE:
+		snprintf(cell.text, sizeof(cell.text), "%s", t->modules ? t->modules[index] : "");
+		return cell;
 	case COLUMN_SELF:
 		return cell_time(page, row->self, summary->total);
 	case COLUMN_SELF_SHARE:
@@ -76,7 +85,7 @@ static struct cell cell_at(const struct page *page, const struct summary_row *ro
 static struct error *tell_apart(struct table *t, uint32_t index)
 {
 	struct summary *summary = t->page->summary;
-	const struct function *function = summary->rows.items[t->rows[index]].function;
+
 	const char **name = &t->names[index];
 	struct source_line place;
 	TRY(summary_place(summary, t->rows[index], &place));
@@ -84,7 +93,7 @@ static struct error *tell_apart(struct table *t, uint32_t index)
 		return arena_format(&t->page->arena, name, "%s [%s:%u]", *name,
 				    path_base_name(place.file), place.line);
 	return arena_format(&t->page->arena, name, "%s [%#llx]", *name,
-			    (unsigned long long)function->address);
+			    (unsigned long long)summary_symbol(summary, t->rows[index]).address);
 }
 
 static struct error *find_names(struct table *t)
@@ -93,7 +102,7 @@ static struct error *find_names(struct table *t)
 	TRY(ARENA_NEW(&t->page->arena, t->names, t->count));
 	TRY(ARENA_NEW(&t->page->arena, sorted, t->count));
 	for (uint32_t i = 0; i < t->count; i++) {
-		TRY(summary_name(t->page->summary, t->rows[i], &t->names[i]));
+		TRY(page_label(t->page, t->rows[i], &t->names[i]));
 		sorted[i].id = i;
 	}
 	TRY(sort_by_name(sorted, t->count, t->names));
@@ -105,6 +114,23 @@ static struct error *find_names(struct table *t)
 		for (uint32_t i = start; i < end && end - start > 1; i++)
 			TRY(tell_apart(t, sorted[i].id));
 	}
+	return NULL;
+}
+
+static struct error *find_modules(struct table *t)
+{
+	const char *first = NULL;
+	bool differ = false;
+	const char **modules;
+	TRY(ARENA_NEW(&t->page->arena, modules, t->count));
+	for (uint32_t i = 0; i < t->count; i++) {
+		const char *module = summary_module(t->page->summary, t->rows[i]);
+		differ |= module && first && strcmp(module, first) != 0;
+		first = first ? first : module;
+		TRY(shorten_name(&t->page->arena, module ? module : "", MODULE_COLUMNS,
+				 &modules[i]));
+	}
+	t->modules = differ ? modules : NULL;
 	return NULL;
 }
 
@@ -123,8 +149,7 @@ static void choose_widths(struct table *t)
 	for (uint32_t i = 0; i < t->count; i++) {
 		longest_name = MAX(longest_name, text_width(t->names[i]));
 		for (enum column column = 0; column < COLUMNS; column++) {
-			struct cell cell =
-				cell_at(t->page, &summary->rows.items[t->rows[i]], column);
+			struct cell cell = cell_at(t, i, column);
 			// A column with nothing to say is left out.
 			if (cell.text[0] && strcmp(cell.text, "-") != 0)
 				t->widths[column] =
@@ -132,7 +157,7 @@ static void choose_widths(struct table *t)
 					    MAX(text_width(cell.text), strlen(headings[column])));
 		}
 	}
-	if (!(summary->samples > 0))
+	if (!(summary->total > 0))
 		t->widths[COLUMN_SELF] = t->widths[COLUMN_TOTAL] = 0;
 
 	size_t columns = t->page->screen.columns;
@@ -152,10 +177,12 @@ static struct error *write_row(const struct table *t, uint32_t index)
 	for (enum column column = 0; column < COLUMNS; column++) {
 		if (!t->widths[column])
 			continue;
-		struct cell cell = cell_at(page, row, column);
+		struct cell cell = cell_at(t, index, column);
 		bool is_hot = column == COLUMN_SELF_SHARE || column == COLUMN_BAR;
-		page_ink(page, column == COLUMN_MARGIN ? INK_DIM : is_hot ? heat : INK_PLAIN);
-		(column == COLUMN_BAR ? output_left : output_right)(page->out, cell.text,
+		page_ink(page, column == COLUMN_MARGIN || column == COLUMN_MODULE ? INK_DIM
+			       : is_hot						  ? heat
+										  : INK_PLAIN);
+		(column >= COLUMN_BAR ? output_left : output_right)(page->out, cell.text,
 								    t->widths[column]);
 		page_ink(page, INK_PLAIN);
 		output_spaces(page->out, t->gutter);
@@ -167,13 +194,15 @@ struct error *text_table_write(struct page *page, const uint32_t *rows, uint32_t
 {
 	struct table t = { .page = page, .rows = rows, .count = count, .gutter = 2 };
 	TRY(find_names(&t));
+	TRY(find_modules(&t));
 	choose_widths(&t);
 
 	page_ink(page, INK_BOLD);
 	for (size_t column = 0; column < COLUMNS; column++) {
 		if (!t.widths[column])
 			continue;
-		output_right(page->out, headings[column], t.widths[column]);
+		(column >= COLUMN_BAR ? output_left : output_right)(page->out, headings[column],
+								    t.widths[column]);
 		output_spaces(page->out, t.gutter);
 	}
 	TRY(page_name(page, "Function", used_columns(&t)));

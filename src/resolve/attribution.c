@@ -23,6 +23,7 @@ struct error *attribution_build(const struct attribution_input *input, struct at
 
 void attribution_deinit(struct attribution *attribution)
 {
+	vector_deinit(&attribution->pieces);
 	arena_deinit(&attribution->arena);
 	*attribution = (struct attribution){ 0 };
 }

@@ -10,6 +10,13 @@ struct call {
 	uint64_t count;
 };
 
+/** The part of a bin that was charged to one function. */
+struct bin_piece {
+	uint64_t start, end;
+	uint32_t function;
+	double samples, ticks;
+};
+
 /** All zero is empty. Arrays by function include the table's unknown function. */
 struct attribution {
 	struct arena arena;
@@ -19,6 +26,8 @@ struct attribution {
 	uint32_t rate;	    // The first histogram's, or 0 if there is none.
 	struct call *calls; // One for each record of the profile's arc metric, in its order.
 	uint32_t call_count;
+	bool keeps_pieces; // Set beforehand by whoever wants them. Not with `gprof_bins`.
+	VECTOR(struct bin_piece) pieces;
 };
 
 struct attribution_input {

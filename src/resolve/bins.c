@@ -20,10 +20,21 @@ struct sharing {
 	bool *has_own_bin; // By function: a bin with samples lies wholly inside it.
 };
 
-static void charge(struct attribution *out, uint32_t function, const struct bin *bin, double share)
+static struct error *charge(const struct sharing *s, uint32_t function, const struct bin *bin,
+			    double share)
 {
-	out->samples[function] += bin->samples * share;
-	out->ticks[function] += bin->samples * share * bin->ticks_per_sample;
+	const struct function_table *table = s->input->table;
+	struct bin_piece piece = { bin->start, bin->end, function, bin->samples * share,
+				   bin->samples * share * bin->ticks_per_sample };
+	s->out->samples[function] += piece.samples;
+	s->out->ticks[function] += piece.ticks;
+	if (!s->out->keeps_pieces)
+		return NULL;
+	if (function < table->count) {
+		piece.start = MAX(piece.start, table->spans[function].start);
+		piece.end = MIN(piece.end, table->spans[function].end);
+	}
+	return VECTOR_PUSH(&s->out->pieces, piece);
 }
 
 static uint64_t overlap(const struct function_table *table, uint32_t function,
@@ -43,7 +54,7 @@ static bool is_idle(const struct sharing *s, uint32_t function, bool neighbour_h
 	       (neighbour_has_calls && !s->has_own_bin[function]);
 }
 
-static void share_bin(const struct sharing *s, const struct bin *bin)
+static struct error *share_bin(const struct sharing *s, const struct bin *bin)
 {
 	const struct function_table *table = s->input->table;
 	const struct object *object = s->input->object;
@@ -67,9 +78,9 @@ static void share_bin(const struct sharing *s, const struct bin *bin)
 
 	for (uint32_t i = first; i < end; i++)
 		if (!busy || !is_idle(s, i, trust_calls))
-			charge(s->out, i, bin, (double)overlap(table, i, bin) / claimed);
-	if (outside)
-		charge(s->out, function_table_unknown(table), bin, (double)outside / claimed);
+			TRY(charge(s, i, bin, (double)overlap(table, i, bin) / claimed));
+	return outside ? charge(s, function_table_unknown(table), bin, (double)outside / claimed)
+		       : NULL;
 }
 
 // A listing names no CPU. But where every function is aligned, so is every instruction, or else
@@ -136,15 +147,15 @@ struct error *bins_attribute(const struct attribution_input *input, struct attri
 			if (holder != NONE &&
 			    (!input->object || bin.end <= table->spans[holder].end)) {
 				sharing.has_own_bin[holder] = true;
-				charge(out, holder, &bin, 1);
+				TRY(charge(&sharing, holder, &bin, 1));
 			} else if (!input->object) {
-				charge(out, function_table_unknown(table), &bin, 1);
+				TRY(charge(&sharing, function_table_unknown(table), &bin, 1));
 			} else {
 				TRY(VECTOR_PUSH(&spanning, bin));
 			}
 		}
 	}
 	for (size_t i = 0; i < spanning.count; i++)
-		share_bin(&sharing, &spanning.items[i]);
+		TRY(share_bin(&sharing, &spanning.items[i]));
 	return NULL;
 }

@@ -13,7 +13,7 @@ static struct error *undecorate(struct arena *arena, const struct object *object
 {
 	struct piece piece = piece_parse(symbol);
 	size_t length = piece.kind == PIECE_WHOLE ? piece.plain_length : strlen(symbol);
-	if (object_has(object, TRAIT_UNDERSCORED) && symbol[0] == '_') {
+	if (object && object_has(object, TRAIT_UNDERSCORED) && symbol[0] == '_') {
 		symbol++;
 		length = MIN(length - 1, strcspn(symbol, "@"));
 	}
@@ -22,11 +22,22 @@ static struct error *undecorate(struct arena *arena, const struct object *object
 }
 
 // Ada's and old Fortran's manglings look like ordinary C names, so only DWARF can tell.
+static bool may_be_of_language(const char *symbol)
+{
+	return strstr(symbol, "__") || text_ends_with(symbol, "_") || strstr(symbol, "_.") ||
+	       text_starts_with(symbol, "_ada_");
+}
+
+bool names_need_object(const struct object *object, const char *symbol)
+{
+	return object_has(object, TRAIT_UNDERSCORED) ||
+	       (!text_starts_with(symbol, "_Z") && may_be_of_language(symbol));
+}
+
 static struct error *demangle_by_language(struct arena *arena, struct object *object,
 					  const struct function *function, const char **name)
 {
-	if (!strstr(*name, "__") && !text_ends_with(*name, "_") &&
-	    !text_starts_with(*name, "_ada_"))
+	if (!object || !may_be_of_language(*name))
 		return NULL;
 	struct compile_unit unit;
 	TRY(debug_info_unit(object, function->address, &unit));
@@ -62,4 +73,22 @@ struct error *names_of_function(struct arena *arena, struct object *object,
 	if (*out == symbol)
 		TRY(demangle_fortran(arena, symbol, out));
 	return *out == symbol ? demangle_by_language(arena, object, function, out) : NULL;
+}
+
+struct error *names_of_owner(struct arena *arena, const char *name, const char **out)
+{
+	const char *clone = strstr(name, " [clone .");
+	return arena_copy(arena, name,
+			  clone ? (size_t)(clone - name) : piece_parse(name).owner_length, out);
+}
+
+struct error *names_complete(struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->functions.count; i++) {
+		struct named_function *named = &profile->functions.items[i];
+		struct function function = { .symbol = named->symbol, .stem = named->symbol };
+		if (!named->name)
+			TRY(names_of_function(&profile->arena, NULL, &function, &named->name));
+	}
+	return NULL;
 }

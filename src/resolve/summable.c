@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/path.h"
 #include "base/sort.h"
+#include "base/text.h"
 #include "resolve/gprof_attribution.h"
 
 static const char *source_of(const struct profile *profile, const struct histogram *histogram)
@@ -78,4 +80,43 @@ struct error *summable_check(const struct profile *profile, const struct quirks 
 	TRY(check_abis(profile));
 	TRY(check_units(profile, quirks));
 	return check_ranges(profile, quirks);
+}
+
+// One run may well load two builds of a plug-in, or start two programs called a.out.
+static bool are_rival_builds(const struct module *a, const struct module *b)
+{
+	return a->build_id && b->build_id && strcmp(a->build_id, b->build_id) != 0 &&
+	       !text_equal(a->source, b->source) &&
+	       (strcmp(a->path, b->path) == 0 || (a->is_program && b->is_program));
+}
+
+struct error *summable_check_builds(const struct profile *profile, struct warnings *warnings)
+{
+	SCOPED(hash_index_deinit) struct hash_index by_name = { 0 };
+	const struct module *modules = profile->modules.items;
+	for (uint32_t i = 0; i < profile->modules.count; i++) {
+		const struct module *module = &modules[i];
+		const char *name = module->path ? path_base_name(module->path) : NULL;
+		const struct module *earlier = NULL;
+		if (!name || !module->build_id)
+			continue;
+		HASH_FOR_EACH(&by_name, hash_string(name), id)
+			if (strcmp(name, path_base_name(modules[id].path)) == 0)
+				earlier = &modules[id];
+		if (!earlier)
+			TRY(hash_index_add(&by_name, hash_string(name), i));
+		if (!earlier || !are_rival_builds(earlier, module))
+			continue;
+		if (module->is_program)
+			return error_new(
+				"%s does not match %s: they ran different builds of %s; sum only "
+				"profiles of one build, and compare two with 'arcprof diff'",
+				module->source, earlier->source, name);
+		if (warnings)
+			TRY(warnings_add(warnings,
+					 "%s and %s ran different builds of %s, so its functions "
+					 "are listed once for each",
+					 earlier->source, module->source, name));
+	}
+	return NULL;
 }

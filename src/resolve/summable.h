@@ -2,10 +2,15 @@
 #ifndef ARCPROF_RESOLVE_SUMMABLE_H
 #define ARCPROF_RESOLVE_SUMMABLE_H
 
+#include "base/warnings.h"
 #include "profile/profile.h"
 #include "resolve/quirks.h"
 
 /** Fail if the inputs count different things, or come from different builds. */
 struct error *summable_check(const struct profile *profile, const struct quirks *quirks);
+
+/** Fail if two inputs ran different builds of a program. For a library, warn, if @p warnings is
+ * given. */
+struct error *summable_check_builds(const struct profile *profile, struct warnings *warnings);
 
 #endif

@@ -35,7 +35,7 @@ def test_a_folder_gives_its_profiles_and_says_what_it_left_out(tmp_path):
 
 
 def test_missing_inputs_are_named(tmp_path):
-    assert "no gmon.out here" in refusal("report", cwd=tmp_path)
+    assert "no arcprof.pb.gz or gmon.out here" in refusal("report", cwd=tmp_path)
     assert "holds no profile" in refusal("report", tmp_path)
     assert "absent: No such file" in refusal("report", "absent", cwd=tmp_path)
 

@@ -145,6 +145,7 @@ def test_csv_has_the_numbers_of_json(tmp_path):
     functions = report(*files)["functions"]
     assert len(rows) == len(functions) == 5
     for row, function in zip(rows, functions):
+        assert row.pop("inlined") == "false" and function["inlined"] is False
         assert row == {key: "" if function[key] is None else str(function[key]) for key in row}
 
 

@@ -1,0 +1,47 @@
+// A summary's time, split by thread, process or module.
+#ifndef ARCPROF_ANALYSIS_GROUPS_H
+#define ARCPROF_ANALYSIS_GROUPS_H
+
+#include "analysis/summary.h"
+
+enum group_kind { GROUP_THREAD, GROUP_PROCESS, GROUP_MODULE, GROUP_KINDS };
+
+extern const char *const group_kind_names[GROUP_KINDS];
+
+/** One function's self time in one group. */
+struct group_cell {
+	uint32_t row;
+	double time, samples;
+};
+
+/** The processes of one MPI rank are one group. */
+struct group {
+	const char *name;	// The thread's, process's or module's own, or NULL.
+	const char *label;	// With what tells it from the others.
+	struct context context; // Where most of its time went. All zero for a module.
+	double time, samples;
+	const struct group_cell *cells; // Heaviest first.
+	uint32_t cell_count;
+};
+
+struct spread {
+	double least, mean, most;
+};
+
+/** All zero is empty. */
+struct groups {
+	struct arena arena;
+	enum group_kind kind;
+	struct group *items; // Heaviest first.
+	uint32_t count;
+	uint32_t *of_leaf;
+	bool are_ranks;
+	struct spread spread;	    // Of the groups' times.
+	struct spread *row_spreads; // By row: of its self time in each group.
+};
+
+/** @p summary must have leaves. */
+struct error *groups_build(const struct summary *summary, enum group_kind kind, struct groups *out);
+void groups_deinit(struct groups *groups);
+
+#endif

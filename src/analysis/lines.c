@@ -1,0 +1,131 @@
+#include "analysis/lines.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+
+void lines_deinit(struct lines *lines)
+{
+	vector_deinit(&lines->items);
+}
+
+static struct line_cost line_of(const struct summary *summary, uint32_t frame)
+{
+	const struct roster *roster = &summary->roster;
+	const struct frame *place = &roster->profile->frames.items[frame];
+	return (struct line_cost){ .file = place->file,
+				   .line = place->line,
+				   .function = roster->entries[roster->entry_of_frame[frame]].row };
+}
+
+// A frame is one line of one copy of a function, so its count is that of its largest block.
+static struct error *add_counts(const struct summary *summary, struct lines *out)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	const struct profile *profile = summary->roster.profile;
+	const struct metric *blocks = &profile->metrics[METRIC_BLOCKS];
+	uint64_t *runs; // By stack, over all threads.
+	struct line_cost *by_frame;
+	if (!blocks->records.count)
+		return NULL;
+	TRY(ARENA_NEW(&scratch, runs, profile->stacks.count));
+	TRY(ARENA_NEW(&scratch, by_frame, profile->frames.count));
+	for (uint32_t i = 0; i < blocks->records.count; i++) {
+		const struct record *record = &blocks->records.items[i];
+		struct line_cost *line = &by_frame[frames_of_stack(profile, record->stack)];
+		if (summary->has_context[MIN(record->context, profile->contexts.count)])
+			runs[record->stack] += record->value;
+		line->count = MAX(line->count, runs[record->stack]);
+		line->has_count = true;
+	}
+	for (uint32_t i = 0; i < profile->frames.count; i++) {
+		if (!by_frame[i].has_count || profile->frames.items[i].file == NONE)
+			continue;
+		struct line_cost line = line_of(summary, i);
+		line.count = by_frame[i].count;
+		line.has_count = out->has_counts = true;
+		TRY(VECTOR_PUSH(&out->items, line));
+	}
+	return NULL;
+}
+
+static struct error *sort_by_place(const struct profile *profile, const struct lines *lines,
+				   struct arena *scratch, struct keyed **out)
+{
+	uint32_t files = profile->files.count;
+	const char **paths;
+	struct keyed *by_path;
+	uint32_t *rank;
+	TRY(ARENA_NEW(scratch, paths, files));
+	TRY(ARENA_NEW(scratch, by_path, files));
+	TRY(ARENA_NEW(scratch, rank, files));
+	for (uint32_t i = 0; i < files; i++) {
+		paths[i] = profile->files.items[i].path;
+		by_path[i].id = i;
+	}
+	TRY(sort_by_name(by_path, files, paths));
+	for (uint32_t i = 0; i < files; i++)
+		rank[by_path[i].id] = i;
+
+	const struct line_cost *items = lines->items.items;
+	TRY(ARENA_NEW(scratch, *out, lines->items.count));
+	for (uint32_t i = 0; i < lines->items.count; i++)
+		(*out)[i] = (struct keyed){ items[i].function, i };
+	TRY(sort_by_key(*out, lines->items.count));
+	return SORT_BY(*out, lines->items.count, id,
+		       (uint64_t)(items[id].file == NONE ? NONE : rank[items[id].file]) << 32 |
+			       items[id].line);
+}
+
+struct error *lines_build(const struct summary *summary, struct lines *out)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	SCOPED(lines_deinit) struct lines parts = { 0 };
+	for (uint32_t i = 0; i < summary->leaves.count; i++) {
+		const struct summary_leaf *leaf = &summary->leaves.items[i];
+		struct line_cost line = line_of(summary, leaf->frame);
+		line.time = leaf->time;
+		line.samples = leaf->samples;
+		TRY(VECTOR_PUSH(&parts.items, line));
+	}
+	TRY(add_counts(summary, &parts));
+	out->has_counts = parts.has_counts;
+
+	struct keyed *sorted;
+	TRY(sort_by_place(summary->roster.profile, &parts, &scratch, &sorted));
+	for (uint32_t i = 0; i < parts.items.count; i++) {
+		struct line_cost line = parts.items.items[sorted[i].id];
+		if (isnan(summary->total))
+			line.time = line.samples = NAN;
+		if (!i || sorted[i].key != sorted[i - 1].key ||
+		    VECTOR_LAST(&out->items).function != line.function) {
+			TRY(VECTOR_PUSH(&out->items, line));
+			continue;
+		}
+		struct line_cost *same = &VECTOR_LAST(&out->items);
+		same->time += line.time;
+		same->samples += line.samples;
+		same->count += line.count;
+		same->has_count |= line.has_count;
+	}
+	return NULL;
+}
+
+struct error *lines_by_cost(struct arena *arena, const struct lines *lines, const uint32_t **out)
+{
+	const struct line_cost *items = lines->items.items;
+	uint32_t count = lines->items.count;
+	struct keyed *sorted;
+	uint32_t *ids;
+	TRY(ARENA_NEW(arena, sorted, count));
+	TRY(ARENA_NEW(arena, ids, count));
+	for (uint32_t i = 0; i < count; i++)
+		sorted[i] = (struct keyed){ ~items[i].count, i };
+	TRY(sort_by_key(sorted, count));
+	TRY(SORT_BY(sorted, count, id,
+		    sort_key_falling(isnan(items[id].time) ? 0 : items[id].time)));
+	for (uint32_t i = 0; i < count; i++)
+		ids[i] = sorted[i].id;
+	*out = ids;
+	return NULL;
+}

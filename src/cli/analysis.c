@@ -1,0 +1,128 @@
+#include "cli/analysis.h"
+
+#include "analysis/summary_estimate.h"
+#include "analysis/summary_named.h"
+#include "base/path.h"
+
+static struct error *require_folder(const struct option_spec *option, const char *path)
+{
+	return path_is_folder(path)
+		       ? NULL
+		       : error_usage("--%s needs a folder, and '%s' is none", option->name, path);
+}
+
+struct error *analysis_take_option(struct analysis_settings *settings,
+				   const struct option_spec *option, const char *value)
+{
+	uint64_t rank;
+	switch (option->id) {
+	case OPTION_DEBUG_DIR:
+		TRY(require_folder(option, value));
+		return VECTOR_PUSH(&settings->input.debug_folders, value);
+	case OPTION_SYSROOT:
+		settings->input.sysroot = value;
+		return require_folder(option, value);
+	case OPTION_METRIC:
+		settings->metric = value;
+		return NULL;
+	case OPTION_NO_FOLD:
+		settings->summary.roster.keeps_pieces_apart = true;
+		return NULL;
+	case OPTION_NO_INLINE:
+		settings->summary.roster.hides_inlined = true;
+		return NULL;
+	default:
+		if (option->id == OPTION_FILTER + KEEP_RANK)
+			TRY(command_number(option, value, NONE - 1, &rank));
+		return name_filter_add(&settings->summary.filters[option->id - OPTION_FILTER],
+				       value);
+	}
+}
+
+void analysis_settings_deinit(struct analysis_settings *settings)
+{
+	vector_deinit(&settings->input.debug_folders);
+	for (size_t i = 0; i < SUMMARY_FILTERS; i++)
+		name_filter_deinit(&settings->summary.filters[i]);
+}
+
+static struct error *choose_event(struct inputs *inputs, const char *metric,
+				  struct warnings *warnings, const struct event **out)
+{
+	const struct profile *profile = &inputs->profile;
+	const char *others = "";
+	*out = metric ? NULL : profile_main_event(profile);
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		const struct event *event = &profile->events.items[i];
+		if (metric && strcmp(event->type.name, metric) == 0)
+			*out = event;
+		if (event != *out)
+			TRY(arena_format(&inputs->files.arena, &others, "%s%s%s", others,
+					 *others ? ", " : "", event->type.name));
+	}
+	if (metric && !*out)
+		return error_usage("%s has no event '%s'; it has %s", inputs->name, metric,
+				   *others ? others : "none");
+	if (metric || !*out || !*others)
+		return NULL;
+	return warnings_add(warnings,
+			    "this shows the event %s; %s also has %s, which --metric chooses",
+			    (*out)->type.name, inputs->name, others);
+}
+
+static struct error *warn_of_filters(const struct summary_options *options,
+				     struct warnings *warnings)
+{
+	static const char *const words[SUMMARY_FILTERS][2] = {
+		[KEEP_FOCUS] = { "focus", "function" },
+		[KEEP_NOT_IGNORED] = { "ignore", "function" },
+		[KEEP_MODULE] = { "module", "module" },
+		[KEEP_THREAD] = { "thread", "thread" },
+		[KEEP_PROCESS] = { "process", "process" },
+		[KEEP_RANK] = { "rank", "rank" },
+	};
+	for (size_t i = 0; i < SUMMARY_FILTERS; i++)
+		TRY(name_filter_warn(&options->filters[i], words[i][0], words[i][1], warnings));
+	return NULL;
+}
+
+struct error *analysis_run(struct analysis_settings *settings, struct arguments operands,
+			   struct warnings *warnings, struct analysis *out)
+{
+	struct input_options options = settings->input;
+	options.uses_system_files = options.refines = true;
+	options.wants_inlined = !settings->summary.roster.hides_inlined;
+	options.chooses_event = settings->metric != NULL;
+	options.needs_names |= options.chooses_event;
+	for (size_t i = KEEP_MODULE; i < SUMMARY_FILTERS; i++)
+		options.needs_names |= settings->summary.filters[i].patterns.count > 0;
+	struct inputs *inputs = &out->inputs;
+	TRY(inputs_load(operands, &options, warnings, inputs));
+
+	struct program *program = &inputs->gmon.program;
+	if (inputs->is_named) {
+		const struct event *event;
+		TRY(choose_event(inputs, settings->metric, warnings, &event));
+		TRY(summary_named(&inputs->profile, event, &settings->summary, &out->summary));
+	} else {
+		TRY(summary_estimate(&inputs->gmon.profile, program->object, &program->table,
+				     &settings->summary, &out->summary));
+	}
+	const struct profile *gmon = &inputs->gmon.profile;
+	out->summary.omits_libraries = gmon->histograms.count &&
+				       gmon->histograms.items[0].spans_program && program->object &&
+				       object_has(program->object, TRAIT_HOSTED);
+	return warn_of_filters(&settings->summary, warnings);
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+	summary_deinit(&analysis->summary);
+	inputs_deinit(&analysis->inputs);
+}
+
+bool analysis_is_mismatched(const struct analysis *analysis)
+{
+	const struct program *program = &analysis->inputs.gmon.program;
+	return program->object && program->match.verdict == MATCH_REFUTED;
+}

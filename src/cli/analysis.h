@@ -1,0 +1,61 @@
+// From a command line to a summary: the options and steps that commands share.
+#ifndef ARCPROF_CLI_ANALYSIS_H
+#define ARCPROF_CLI_ANALYSIS_H
+
+#include "analysis/summary.h"
+#include "cli/inputs.h"
+
+enum {
+	OPTION_FILTER = OPTION_LONG_ONLY, // Plus a `summary_filter`.
+	OPTION_DEBUG_DIR = OPTION_FILTER + SUMMARY_FILTERS,
+	OPTION_SYSROOT,
+	OPTION_METRIC,
+	OPTION_NO_FOLD,
+	OPTION_NO_INLINE,
+	OPTION_OWN = OPTION_LONG_ONLY + 64, // A command's own options are numbered from here.
+};
+
+// Rows for a command's table of options.
+// clang-format off
+#define SYMBOL_OPTIONS \
+	{ OPTION_DEBUG_DIR, "debug-dir", "DIR", .help = "look in DIR too for debug files and missing programs" }, \
+	{ OPTION_SYSROOT, "sysroot", "DIR", .help = "look for the profiled machine's files under DIR" }
+#define FUNCTION_OPTIONS \
+	{ OPTION_METRIC, "metric", "NAME", .help = "the event to show, where there are several" }, \
+	{ OPTION_NO_FOLD, "no-fold", .help = "list pieces such as f.part.0 apart from f" }, \
+	{ OPTION_NO_INLINE, "no-inline", .help = "count inlined code toward the function that holds it" }
+#define FILTER_OPTIONS \
+	{ OPTION_FILTER + KEEP_FOCUS, "focus", "PATTERN", .help = "keep only the time in and under functions that match" }, \
+	{ OPTION_FILTER + KEEP_NOT_IGNORED, "ignore", "PATTERN", .help = "drop the time in and under functions that match" }, \
+	{ OPTION_FILTER + KEEP_THREAD, "thread", "PATTERN", .help = "keep only threads of this name or number" }, \
+	{ OPTION_FILTER + KEEP_PROCESS, "process", "PATTERN", .help = "keep only processes of this name or number" }, \
+	{ OPTION_FILTER + KEEP_RANK, "rank", "N", .help = "keep only this MPI rank" }, \
+	{ OPTION_FILTER + KEEP_MODULE, "module", "PATTERN", .help = "keep only the time in programs and libraries that match" }
+// clang-format on
+
+/** All zero is the defaults. A command may set what it needs in `input`. */
+struct analysis_settings {
+	struct input_options input;
+	struct summary_options summary;
+	const char *metric;
+};
+
+/** Take any of the options above. */
+struct error *analysis_take_option(struct analysis_settings *settings,
+				   const struct option_spec *option, const char *value);
+void analysis_settings_deinit(struct analysis_settings *settings);
+
+/** All zero is empty. */
+struct analysis {
+	struct inputs inputs;
+	struct summary summary;
+};
+
+struct error *analysis_run(struct analysis_settings *settings, struct arguments operands,
+			   struct warnings *warnings, struct analysis *out);
+void analysis_deinit(struct analysis *analysis);
+
+/** Whether the profile was found not to belong to the program that it is shown with. */
+bool analysis_is_mismatched(const struct analysis *analysis);
+
+#endif

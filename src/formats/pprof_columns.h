@@ -1,0 +1,48 @@
+// What each of a pprof sample's values means. A saved profile says so in a comment, a word for each
+// column; for another tool's file it follows from the sample types.
+#ifndef ARCPROF_FORMATS_PPROF_COLUMNS_H
+#define ARCPROF_FORMATS_PPROF_COLUMNS_H
+
+#include "profile/profile.h"
+
+enum { PPROF_COLUMN_LIMIT = 256 };
+
+enum column_role {
+	ROLE_COUNT,  // The samples of an event.
+	ROLE_WEIGHT, // Its weight.
+	ROLE_ARCS,   // Its sampled arcs.
+	ROLE_CALLS,
+	ROLE_SAMPLED_ARCS,
+	ROLE_BLOCKS, // 1 for a block, so that one that never ran is not lost.
+	ROLE_BLOCK_RUNS,
+	ROLE_FIRST_RUN,
+	ROLE_KINDS,
+};
+
+struct column {
+	enum column_role role;
+	const char *name, *unit;
+	uint32_t owner; // For the first three roles: the column of the event's weight.
+
+	// For a weight:
+	struct event_type type;
+	uint64_t scale; // From the column's unit to the event's.
+	uint32_t event;
+};
+
+struct columns {
+	struct column items[PPROF_COLUMN_LIMIT];
+	uint32_t count;
+};
+
+/** The columns for @p profile, and the text that describes them. */
+struct error *columns_plan(struct arena *arena, const struct profile *profile, struct columns *out,
+			   const char **description);
+
+/** Give roles to columns that have names and units. False if @p description does not fit them. */
+bool columns_parse(struct columns *columns, const char *description);
+
+/** The same for another tool's file. The period is in the unit of the type @p period_name. */
+void columns_infer(struct columns *columns, const char *period_name, uint64_t period);
+
+#endif

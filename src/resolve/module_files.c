@@ -1,0 +1,164 @@
+#include "resolve/module_files.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+void module_file_deinit(struct module_file *file)
+{
+	if (file->is_owned)
+		object_destroy(file->object);
+	*file = (struct module_file){ 0 };
+}
+
+// perf cuts a long build ID to 20 bytes, and older versions pad a short one with zeros.
+static bool same_build(const char *recorded, const char *found)
+{
+	enum { PERF_DIGITS = 40 };
+	if (!found)
+		return false;
+	size_t shared = MIN(strlen(recorded), strlen(found));
+	const char *padding = recorded + shared;
+	return strncmp(recorded, found, shared) == 0 && !padding[strspn(padding, "0")] &&
+	       (!found[shared] || shared == PERF_DIGITS);
+}
+
+static bool same_name(const struct module *module, const struct object *object)
+{
+	return module->path &&
+	       strcmp(path_base_name(module->path), path_base_name(object->path)) == 0;
+}
+
+static bool is_file_of(const struct module *module, const struct object *object)
+{
+	if (module->address_kind == ADDRESS_OPAQUE)
+		return false;
+	return module->build_id && object->build_id ? same_build(module->build_id, object->build_id)
+						    : same_name(module, object);
+}
+
+// A program that is no module by name or build may be the executable, renamed or as a listing.
+static bool stands_for(const struct profile *profile, const struct module *module,
+		       const struct object *object)
+{
+	if (is_file_of(module, object))
+		return true;
+	if (!module->is_program || module->address_kind == ADDRESS_OPAQUE ||
+	    (module->build_id && object->format != OBJECT_LISTING))
+		return false;
+	for (uint32_t i = 0; i < profile->modules.count; i++)
+		if (is_file_of(&profile->modules.items[i], object))
+			return false;
+	return true;
+}
+
+static struct object *find_named(const struct profile *profile, const struct module *module,
+				 const struct module_search *search)
+{
+	struct object *best = NULL;
+	for (size_t i = 0; i < search->named_count; i++) {
+		struct object *object = search->named[i];
+		if (stands_for(profile, module, object) &&
+		    (!best ||
+		     (object_has(best, TRAIT_STRIPPED) && !object_has(object, TRAIT_STRIPPED)) ||
+		     (debug_files_is_debug_only(best) && !object_has(object, TRAIT_STRIPPED))))
+			best = object;
+	}
+	return best;
+}
+
+static struct error *open_path(const char *path, struct object **out)
+{
+	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
+	SCOPED(warnings_deinit) struct warnings ignored = { 0 };
+	*out = NULL;
+	// A profile may name anything, and opening a pipe would hang.
+	if (!path_is_file(path))
+		return NULL;
+	struct error *err = mapped_file_init(&file, path);
+	if (!err && object_probe(&file))
+		err = object_open(&file, &ignored, out);
+	if (err == error_no_memory())
+		return err;
+	error_destroy(err);
+	return NULL;
+}
+
+static struct error *warn_if_changed(const struct module *module, const char *path,
+				     struct warnings *warnings)
+{
+	struct stat status;
+	if (module->build_id || !module->modified || stat(path, &status) != 0 ||
+	    status.st_mtime <= module->modified)
+		return NULL;
+	return warnings_add(
+		warnings,
+		"%s is newer than the one that %s was recorded with, so the names in it "
+		"may be wrong; name a copy of the build that ran",
+		path, module->source);
+}
+
+static struct error *find_unnamed(const struct module *module, const struct debug_search *search,
+				  struct warnings *warnings, struct module_file *out)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	const char *path = module->path ? module->path : "";
+	if (search->sysroot)
+		TRY(arena_format(&scratch, &path, "%s%s%s", search->sysroot,
+				 *path == '/' ? "" : "/", path));
+	*out = (struct module_file){ .is_owned = true, .is_certain = module->build_id != NULL };
+	TRY(open_path(path, &out->object));
+	if (out->object &&
+	    (!module->build_id || same_build(module->build_id, out->object->build_id)))
+		return warn_if_changed(module, path, warnings);
+
+	bool is_other_build = out->object != NULL;
+	object_destroy(TAKE(out->object));
+	if (module->build_id)
+		TRY(debug_files_fetch(module->build_id, module->path, search, warnings,
+				      &out->object));
+	if (out->object)
+		return NULL;
+	if (is_other_build)
+		return warnings_add(
+			warnings,
+			"%s does not match the build that %s was recorded with, so its code "
+			"shows as [unknown]; name a copy with the build ID %s",
+			path, module->source, module->build_id);
+	return warnings_add(
+		warnings,
+		"%s, which %s refers to, is missing or is no program, so its code shows as "
+		"[unknown]; name a copy of it, or give --sysroot",
+		*path ? path : "the executable", module->source);
+}
+
+struct error *module_file_open(const struct profile *profile, uint32_t module,
+			       const struct module_search *search, struct warnings *warnings,
+			       struct module_file *out)
+{
+	const struct module *wanted = &profile->modules.items[module];
+	*out = (struct module_file){ .object = find_named(profile, wanted, search),
+				     .is_certain = true };
+	if (!out->object && wanted->address_kind != ADDRESS_OPAQUE)
+		TRY(find_unnamed(wanted, &search->debug, warnings, out));
+	return out->object ? debug_files_attach(out->object, &search->debug, warnings) : NULL;
+}
+
+struct error *module_files_warn_unused(const struct profile *profile,
+				       const struct module_search *search,
+				       struct warnings *warnings)
+{
+	for (size_t i = 0; i < search->named_count; i++) {
+		bool is_used = false;
+		for (uint32_t m = 0; m < profile->modules.count && !is_used; m++)
+			is_used = stands_for(profile, &profile->modules.items[m], search->named[i]);
+		if (!is_used)
+			TRY(warnings_add(
+				warnings,
+				"%s does not match any program or library in the profile, and is "
+				"not used; name the build that ran, or leave it out",
+				search->named[i]->path));
+	}
+	return NULL;
+}
