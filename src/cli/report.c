@@ -24,7 +24,8 @@ enum tree_direction { TREE_TOP_DOWN, TREE_BOTTOM_UP };
 
 static const struct option_spec options[] = {
 	{ OPTION_FORMAT, "format", "FORMAT",
-	  .help = "text, json or csv; otherwise the extension of -o decides" },
+	  .help = "text, json, csv, html, svg, dot, folded, callgrind, speedscope or lcov; "
+		  "otherwise the extension of -o decides" },
 	{ 'o', "output", "FILE", .help = "write to FILE instead of standard output" },
 	{ OPTION_TOP, "top", "N", .help = "show only the first N rows; 0 shows all" },
 	{ OPTION_SORT, "sort", "KEY", .help = "self (the default), total, calls or name" },

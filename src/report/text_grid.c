@@ -44,6 +44,10 @@ struct error *grid_write(const struct grid *grid)
 	size_t used = choose_widths(grid, widths);
 	for (uint32_t i = 0; i < grid->rows.count; i++) {
 		const struct grid_row *row = &grid->rows.items[i];
+		if (!row->cells[0]) {
+			output_char(page->out, '\n');
+			continue;
+		}
 		page_ink(page, i ? ink_for_share(row->share) : INK_BOLD);
 		for (size_t column = 0; column < GRID_COLUMNS; column++) {
 			if (!widths[column])

@@ -7,7 +7,7 @@
 enum { GRID_COLUMNS = 6 };
 
 struct grid_row {
-	const char *cells[GRID_COLUMNS];
+	const char *cells[GRID_COLUMNS]; // None for a blank line.
 	const char *name;
 	const char *indent; // Our own text before the name, or NULL.
 	double share;	    // Of the time; chooses the colour.

@@ -12,8 +12,9 @@ CORPUS = Path(os.environ.get("ARCPROF_CORPUS", ROOT.parent / "shared" / "corpus"
 
 # A sanitiser's own exit status is 1, which would pass for a refusal of bad input.
 SANITISER_STATUS = 99
+UNSET = ("COLUMNS", "NO_COLOR", "DEBUGINFOD_URLS")
 ENVIRONMENT = {
-    **{k: v for k, v in os.environ.items() if k not in ("COLUMNS", "NO_COLOR")},
+    **{k: v for k, v in os.environ.items() if k not in UNSET},
     "LC_ALL": "C",
     "ASAN_OPTIONS": f"exitcode={SANITISER_STATUS}",
     "UBSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITISER_STATUS}",
