@@ -123,7 +123,7 @@ static struct error *find_stretches(struct selection *s, const struct selector *
 
 	struct stretch stretch = { .filter = selector->filter,
 				   .mark = selector->includes ? MARK_INCLUDED : MARK_EXCLUDED,
-				   .rule = { selector, selector->spec.to } };
+				   .rule = { .selector = selector, .callee = selector->spec.to } };
 	TRY(pin_file(s, &stretch.rule.callee));
 	for (size_t i = 0; i < found.count;) {
 		stretch.first = stretch.end = found.items[i].id;

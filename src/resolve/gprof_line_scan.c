@@ -123,12 +123,13 @@ static struct error *add_start(struct line_scan *scan, struct line_start start)
 {
 	if (!start.name || (!start.file && scan->quirks->gprof_lines))
 		return NULL;
-	const struct line_start *last = scan->starts.count ? &VECTOR_LAST(&scan->starts) : NULL;
 	// A new function ends a stretch even on the same line, unless the line is all that counts.
-	bool may_continue = last && (scan->quirks->gprof_lines || start.address != scan->first);
-	if (may_continue && last->line == start.line && last->file == start.file &&
-	    text_equal(last->name, start.name))
-		return NULL;
+	if (scan->starts.count && (scan->quirks->gprof_lines || start.address != scan->first)) {
+		struct line_start last = VECTOR_LAST(&scan->starts);
+		if (last.line == start.line && last.file == start.file &&
+		    line_start_same_name(&last, &start))
+			return NULL;
+	}
 	return VECTOR_PUSH(&scan->starts, start);
 }
 

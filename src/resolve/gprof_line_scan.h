@@ -12,6 +12,11 @@ struct line_start {
 	uint32_t line;
 };
 
+static inline bool line_start_same_name(const struct line_start *a, const struct line_start *b)
+{
+	return a->name == b->name || strcmp(a->name, b->name) == 0;
+}
+
 /** Set the first four fields, and leave the rest zero. */
 struct line_scan {
 	struct object *object;

@@ -1,6 +1,6 @@
 #include "resolve/gprof_lines.h"
 
-#include "base/text.h"
+
 #include "resolve/attribution_parts.h"
 #include "resolve/gprof_line_scan.h"
 
@@ -40,7 +40,7 @@ static struct function line_entry(struct merger *m, const struct line_start *sta
 	const struct function_table *functions = m->functions->table;
 	// A line is static if the one before, of the same name and file, is.
 	if (!m->previous || m->previous->file != start->file ||
-	    !text_equal(m->previous->name, start->name))
+	    !line_start_same_name(m->previous, start))
 		m->previous_is_local = holder != NONE && functions->functions[holder].is_local;
 	m->previous = start;
 	uint64_t end = holder == NONE ? m->functions->object->text_end : functions->spans[holder].end;

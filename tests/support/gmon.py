@@ -55,7 +55,7 @@ def tagged(low, high, bins, arcs=(), abi=LE64, **shape):
 
 
 def bsd(low, high, bins, arcs=(), abi=LE64, rate=100, style="4.4", count=None, counter=(0, "H")):
-    """`style` is "4.4", "old", or "padded" for the old 64-bit header as a C compiler lays it out."""
+    """`style` is "4.4", "old", or "padded" for the old 64-bit header as a compiler lays it out."""
     body = counters(abi, (high - low) // 4 if count is None else count, bins, counter[1])
     tails = {"4.4": abi.pack("IIi8x", 0x51879, rate, counter[0]), "old": b"", "padded": bytes(4)}
     size = 2 * abi.word + 4 + len(tails[style]) + len(body)

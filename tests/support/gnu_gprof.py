@@ -1,4 +1,4 @@
-"""Compares `arcprof gprof` with GNU gprof, on made-up inputs or on the programs in tests/programs."""
+"""Compares `arcprof gprof` with GNU gprof, on made-up inputs or those in tests/programs."""
 
 import difflib
 import subprocess
