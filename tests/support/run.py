@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 ARCPROF = Path(os.environ.get("ARCPROF", ROOT / "build" / "arcprof")).resolve()
 PROGRAMS = ROOT / "tests" / "programs"
+FIXTURES = ROOT / "tests" / "fixtures"
 CORPUS = Path(os.environ.get("ARCPROF_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 # A sanitiser's own exit status is 1, which would pass for a refusal of bad input.
