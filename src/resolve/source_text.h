@@ -40,4 +40,13 @@ struct text_line {
 /** Step over the next line. False after the last. */
 bool source_text_next_line(struct source_text *text, struct text_line *out);
 
+typedef VECTOR(const char *) line_list;
+
+/**
+ * Split @p file as a compiler does, at LF, CRLF or CR, into lines of valid UTF-8. A byte that is
+ * not UTF-8 is read as Latin-1, a NUL becomes U+FFFD, and a byte-order mark is dropped.
+ */
+struct error *source_text_split(struct arena *arena, const struct mapped_file *file,
+				line_list *out);
+
 #endif
