@@ -1,0 +1,95 @@
+// See cpu.h.
+#ifndef ARCPROF_RUNTIME_CPU_AARCH64_H
+#define ARCPROF_RUNTIME_CPU_AARCH64_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+enum {
+	CPU_FP = 29,
+	CPU_RETURN = 30,
+	CPU_SP = 31,
+	CPU_REGISTERS = 32,
+	CPU_HAS_LINK_REGISTER = true,
+	CPU_CALL_SIZE = 4,
+	CPU_SIGNAL_CONTEXT = sizeof(siginfo_t),
+};
+
+struct registers {
+	uint64_t value[CPU_REGISTERS];
+	uint64_t pc;
+};
+
+// mov x8, #139; svc #0
+static const uint8_t cpu_sigreturn_code[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
+
+static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long x8 __asm__("x8") = number;
+	register long x0 __asm__("x0") = a;
+	register long x1 __asm__("x1") = b;
+	register long x2 __asm__("x2") = c;
+	register long x3 __asm__("x3") = d;
+	register long x4 __asm__("x4") = e;
+	register long x5 __asm__("x5") = f;
+	__asm__ volatile("svc #0"
+			 : "+r"(x0)
+			 : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+			 : "memory");
+	return x0;
+}
+
+static inline __attribute__((always_inline)) uint64_t cpu_increment(uint64_t *count)
+{
+	return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+}
+
+static inline __attribute__((always_inline)) void cpu_capture(struct registers *out)
+{
+	register uint64_t *base __asm__("x0") = out->value;
+	__asm__ volatile("stp x19, x20, [x0, 19*8]; stp x21, x22, [x0, 21*8];"
+			 "stp x23, x24, [x0, 23*8]; stp x25, x26, [x0, 25*8];"
+			 "stp x27, x28, [x0, 27*8]; stp x29, x30, [x0, 29*8];"
+			 "mov x1, sp; adr x2, .; stp x1, x2, [x0, 31*8]"
+			 :
+			 : "r"(base)
+			 : "x1", "x2", "memory");
+}
+
+static inline void cpu_interrupted(const ucontext_t *context, struct registers *out)
+{
+	for (unsigned i = 0; i < CPU_SP; i++)
+		out->value[i] = context->uc_mcontext.regs[i];
+	out->value[CPU_SP] = context->uc_mcontext.sp;
+	out->pc = context->uc_mcontext.pc;
+}
+
+static inline uint64_t cpu_code_address(uint64_t address)
+{
+	register uint64_t x30 __asm__("x30") = address;
+	__asm__("hint #7" : "+r"(x30)); // xpaclri, which older CPUs pass over
+	return x30;
+}
+
+static inline bool cpu_follows_call(const uint8_t *code)
+{
+	uint32_t word;
+	__builtin_memcpy(&word, code - CPU_CALL_SIZE, sizeof(word));
+	return (word & 0xfc000000) == 0x94000000 || // bl
+	       (word & 0xfefff000) == 0xd63f0000;   // blr, and its forms that authenticate
+}
+
+static inline uint64_t cpu_jump_target(const uint8_t *code, uint64_t size)
+{
+	uint32_t word;
+	if (size != 4 && size != 8)
+		return 0;
+	__builtin_memcpy(&word, code + size - 4, sizeof(word));
+	if ((word & 0xfc000000) != 0x14000000)
+		return 0;
+	return (uint64_t)(code + size - 4 + ((int32_t)(word << 6) >> 4));
+}
+
+#endif

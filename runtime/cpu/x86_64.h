@@ -1,0 +1,93 @@
+// See cpu.h.
+#ifndef ARCPROF_RUNTIME_CPU_X86_64_H
+#define ARCPROF_RUNTIME_CPU_X86_64_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+enum {
+	CPU_FP = 6,
+	CPU_SP = 7,
+	CPU_RETURN = 16,
+	CPU_REGISTERS = 17,
+	CPU_HAS_LINK_REGISTER = false,
+	CPU_CALL_SIZE = 7,
+	CPU_SIGNAL_CONTEXT = 0,
+};
+
+struct registers {
+	uint64_t value[CPU_REGISTERS];
+	uint64_t pc;
+};
+
+// mov $15, %rax; syscall
+static const uint8_t cpu_sigreturn_code[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
+
+static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it.
+static inline __attribute__((always_inline)) uint64_t cpu_increment(uint64_t *count)
+{
+	uint64_t old = 1;
+	__asm__ volatile("xaddq %0, %1" : "+r"(old), "+m"(*count));
+	return old;
+}
+
+static inline __attribute__((always_inline)) void cpu_capture(struct registers *out)
+{
+	__asm__ volatile("mov %%rbx, 3*8(%1); mov %%rbp, 6*8(%1); mov %%rsp, 7*8(%1);"
+			 "mov %%r12, 12*8(%1); mov %%r13, 13*8(%1); mov %%r14, 14*8(%1);"
+			 "mov %%r15, 15*8(%1); lea 0(%%rip), %0"
+			 : "=a"(out->pc)
+			 : "D"(out->value)
+			 : "memory");
+}
+
+static inline void cpu_interrupted(const ucontext_t *context, struct registers *out)
+{
+	static const uint8_t places[CPU_REGISTERS] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+	};
+	for (unsigned i = 0; i < CPU_REGISTERS; i++)
+		out->value[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
+	out->pc = out->value[CPU_RETURN];
+}
+
+static inline uint64_t cpu_code_address(uint64_t address)
+{
+	return address;
+}
+
+static inline bool cpu_follows_call(const uint8_t *code)
+{
+	if (code[-5] == 0xe8)
+		return true;
+	// An indirect call is ff /2, then perhaps an index byte and a displacement.
+	for (int length = 2; length <= CPU_CALL_SIZE; length++)
+		if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10)
+			return true;
+	return false;
+}
+
+static inline uint64_t cpu_jump_target(const uint8_t *code, uint64_t size)
+{
+	int32_t distance;
+	if (size < 5 || size > 9 || code[size - 5] != 0xe9)
+		return 0;
+	__builtin_memcpy(&distance, code + size - 4, sizeof(distance));
+	return (uint64_t)(code + size + distance);
+}
+
+#endif

@@ -1,0 +1,16 @@
+// What hooks in assembly know of the tables. table.c holds these to the C types.
+#ifndef ARCPROF_RUNTIME_HOOK_LAYOUT_H
+#define ARCPROF_RUNTIME_HOOK_LAYOUT_H
+
+#define HASH_FACTOR 0x61c88647
+#define HASH_SHIFT 16
+
+#define TABLE_OPEN_MASK 0
+#define TABLE_HEADS 24
+
+#define KEY_ADDRESS 8
+#define KEY_FROM 16
+#define KEY_COUNT 24
+#define KEY_LINK 32
+
+#endif

@@ -1,0 +1,250 @@
+// The raw recording: one file that every process of a run maps and counts into, so that whatever
+// ends a process loses nothing. This is all that the runtime shares with the rest of arcprof.
+//
+//	file   = header, slab...	slabs start at multiples of RECORDING_SLAB_ALIGNMENT
+//	slab   = slab header, record...	one thread's; a slab that was never begun is all zero
+//	record = head, fields		named by its id: its offset in the file, in words
+//
+// Everything is little-endian with 64-bit words. Times are nanoseconds. Addresses are those of
+// the running process. Records never move; only their counts and times change.
+//
+// A leftover recording must stay readable. Within a version, kinds of record and fields at the
+// end of a record may be added, because readers step over both.
+#ifndef ARCPROF_RUNTIME_LAYOUT_H
+#define ARCPROF_RUNTIME_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define RECORDING_MAGIC "arcprof\x1a"
+#define RECORDING_VARIABLE "ARCPROF_RECORDING" // In the environment: the file's absolute path.
+#define RECORDING_HOOK_SECTION "arcprof_hooks" // In a static program that has the runtime.
+#define RECORDING_BOOT_ID "/proc/sys/kernel/random/boot_id"
+
+/** The variables in which launchers give a rank. Slurm's is last, as mpirun may run inside it. */
+#define RECORDING_RANK_VARIABLES                                                               \
+	"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", \
+		"SLURM_PROCID"
+
+#define RECORDING_MOST_BYTES (UINT64_C(1) << 35) // What an id can reach.
+
+enum {
+	RECORDING_VERSION = 1,
+	RECORDING_WORD = 8,
+	RECORDING_HEADER_SIZE = 4096,
+	RECORDING_SLAB_ALIGNMENT = 128, // So that threads share no cache line.
+	RECORDING_SLAB_MAGIC = 0x62616c73,
+	RECORDING_MOST_FRAMES = 4096,
+};
+
+enum recording_option {
+	RECORDING_WALL_CLOCK = 1 << 0,
+	RECORDING_PERF_EVENTS = 1 << 1,
+	RECORDING_TRACES = 1 << 2,
+	RECORDING_STARTS_PAUSED = 1 << 3,
+};
+
+enum recording_trouble {
+	TROUBLE_NO_SPACE = 1 << 0,	// The file could not grow.
+	TROUBLE_NO_MEMORY = 1 << 1,	// A thread could not be set up.
+	TROUBLE_NO_TIMER = 1 << 2,	// A thread could not be sampled.
+	TROUBLE_NO_PERF_EVENT = 1 << 3, // A thread was sampled at the kernel's tick instead.
+	TROUBLE_RATE_REFUSED = 1 << 4,	// So was every thread.
+	TROUBLE_STILL_RUNNING = 1 << 5, // Processes outlived the program.
+	TROUBLE_OWN_CALL_HOOK = 1 << 6, // The program has a hook that wins over the runtime's.
+	TROUBLE_OWN_BLOCK_HOOK = 1 << 7,
+};
+
+struct recording_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t options;
+	uint64_t period;
+	uint64_t start;	     // Since 1970.
+	uint64_t duration;   // 0 until the program has ended, as is the next.
+	uint64_t kernel_cpu; // What the kernel reported for it and the children it waited for.
+	uint32_t program_pid;
+	uint32_t rank_plus_one;
+	char boot_id[40]; // Another machine must not map the file.
+	char host[72];
+	char command[1880];
+
+	uint64_t allocated; // Where the next slab goes.
+	uint64_t backed;    // The file has at least this size, with no holes.
+	uint64_t lost_counts;
+	uint32_t troubles;
+	uint32_t newest_process;
+	uint32_t first_runs; // The last `order` given out.
+	uint32_t is_closed;  // No process may join, and no slab be added.
+};
+
+struct recording_slab {
+	uint32_t magic; // Written last.
+	uint32_t size;
+	uint32_t used;	 // Bytes of this header and whole records.
+	uint32_t thread; // Whose records they are, or 0.
+};
+
+enum recording_kind {
+	RECORD_PROCESS = 1,
+	RECORD_THREAD,
+	RECORD_MODULE,
+	RECORD_SYMBOL,
+	RECORD_FRAME,
+	RECORD_CALL,
+	RECORD_ENTRY,
+	RECORD_BLOCK,
+	RECORD_TRACE,
+	RECORD_KINDS,
+};
+
+struct recording_head {
+	uint16_t kind;
+	uint16_t words;
+};
+
+/**
+ * A clock that stands still during a pause, in one word so that it needs no lock. Running, it
+ * holds what to take from the underlying clock; stopped, it holds its reading. 0 is running.
+ */
+typedef uint64_t stopwatch;
+
+#define STOPWATCH_STOPPED (UINT64_C(1) << 63)
+
+static inline bool stopwatch_is_stopped(stopwatch watch)
+{
+	return watch & STOPWATCH_STOPPED;
+}
+
+static inline uint64_t time_between(uint64_t earlier, uint64_t later)
+{
+	return later > earlier ? later - earlier : 0;
+}
+
+static inline uint64_t stopwatch_read(stopwatch watch, uint64_t now)
+{
+	return stopwatch_is_stopped(watch) ? watch & ~STOPWATCH_STOPPED : time_between(watch, now);
+}
+
+static inline stopwatch stopwatch_set(stopwatch watch, uint64_t now, bool is_stopped)
+{
+	uint64_t reading = stopwatch_read(watch, now);
+	return is_stopped ? reading | STOPWATCH_STOPPED : time_between(reading, now);
+}
+
+enum recording_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_REPLACED };
+
+/** One program in one process: `fork` and `exec` each start another. */
+struct recording_process {
+	struct recording_head head;
+	uint32_t previous; // The list from `newest_process`.
+	uint32_t pid;
+	uint32_t rank_plus_one;
+	uint32_t state;
+	uint32_t unused;
+	uint64_t cpu_start, cpu_seen; // The process's CPU clock: at first, and when last read.
+	uint64_t wall_seen;	      // The monotonic clock when it was last known to be alive.
+	stopwatch cpu, wall;
+	char name[64];
+	char successor[64]; // What it passed to `exec`.
+};
+
+/** Its times are readings of a stopwatch: its own on the CPU clock, else its process's `wall`. */
+struct recording_thread {
+	struct recording_head head;
+	uint32_t process;
+	uint32_t tid;
+	uint32_t has_ended;
+	uint64_t begin, seen;
+	uint64_t wait_start;
+	uint32_t wait_frame; // Where it has been waiting since then, or 0.
+	uint32_t unused;
+	char name[16];
+};
+
+enum recording_module_flag {
+	MODULE_IS_PROGRAM = 1 << 0,
+	MODULE_IS_VDSO = 1 << 1,
+	MODULE_IS_PERMANENT = 1 << 2, // Loaded at the start, so never unloaded.
+};
+
+/** A file at one address. Module 0 is code in no file. */
+struct recording_module {
+	struct recording_head head;
+	uint32_t flags;
+	uint64_t bias;
+	int64_t modified;
+	uint64_t identity, link; // The runtime's own.
+	uint8_t build_id_size;
+	uint8_t build_id[63];
+	// The path follows, with a NUL.
+};
+
+/** A function of the vDSO, which has no file to find names in. */
+struct recording_symbol {
+	struct recording_head head;
+	uint32_t module;
+	uint64_t address, size;
+	char name[40];
+};
+
+/** The start of each record that a thread finds by hashing. */
+struct recording_key {
+	struct recording_head head;
+	uint32_t module;
+	uint64_t address;
+	uint64_t from;
+	uint64_t count;
+	uint64_t link; // The runtime's own.
+};
+
+enum recording_frame_type {
+	FRAME_EXACT,
+	FRAME_RETURN,
+	// These have no address.
+	FRAME_SIGNAL,
+	FRAME_TRUNCATED,
+	FRAME_HOOKS,
+	FRAME_TYPES,
+};
+
+/** A node in a thread's tree of stacks. `from` is `type << 32 | caller`; callers come first. */
+struct recording_frame {
+	struct recording_key key;
+	uint64_t weight;
+};
+
+/** Set in `address` to hide a count from the hooks, as its module may have been unloaded. */
+#define RECORDING_HIDDEN (UINT64_C(1) << 63)
+
+/** A call or a block. `address` is where the hook returns to; `from`, where its caller does. */
+struct recording_count {
+	struct recording_key key;
+	uint32_t from_module;
+	uint32_t order;	       // Rises with the time of the first count.
+	uint64_t next_to_hide; // The runtime's own.
+};
+
+/** A call under -finstrument-functions, whose hook fires in inlined functions too. */
+struct recording_entry {
+	struct recording_count count;
+	uint64_t function;
+	uint64_t holder; // The start of the machine function that `address` is in, or 0.
+	uint32_t function_module;
+	uint32_t unused;
+};
+
+/** Set in a word of a trace that is a return. The rest is a link address, or 0 outside. */
+#define TRACE_RETURN (UINT64_C(1) << 63)
+/** Set in an entry for which a return will follow. */
+#define TRACE_PAIRED (UINT64_C(1) << 62)
+
+/** A piece of a thread's trace of the program's own functions. Unused words are 0. */
+struct recording_trace {
+	struct recording_head head;
+	uint32_t module;
+	uint64_t taken; // May pass the end.
+			// The words follow.
+};
+
+#endif

@@ -1,0 +1,55 @@
+// Names the functions of the vDSO, from its dynamic symbols.
+#include "modules.h"
+#include "text.h"
+
+static const void *dynamic_table(struct segments segments, int64_t tag)
+{
+	for (unsigned i = 0; i < segments.count; i++) {
+		if (segments.items[i].p_type != PT_DYNAMIC)
+			continue;
+		const Elf64_Dyn *entry =
+			(const Elf64_Dyn *)(segments.bias + segments.items[i].p_vaddr);
+		for (; entry->d_tag != DT_NULL; entry++)
+			if (entry->d_tag == tag)
+				return (const void *)(segments.bias + entry->d_un.d_ptr);
+	}
+	return NULL;
+}
+
+static void write_symbol(struct writer *writer, uint32_t module, const char *name, uint64_t address,
+			 uint64_t size)
+{
+	struct recording_symbol *record = store_reserve(writer, RECORD_SYMBOL, sizeof(*record));
+	if (!record)
+		return;
+	record->module = module;
+	record->address = address;
+	record->size = size;
+	text_copy(record->name, sizeof(record->name), name);
+	store_commit(writer);
+}
+
+void modules_name_vdso(struct writer *writer, struct peek *peek, const struct module *module,
+		       struct segments segments)
+{
+	const Elf64_Sym *symbols = dynamic_table(segments, DT_SYMTAB);
+	const char *names = dynamic_table(segments, DT_STRTAB);
+	const uint32_t *hash = dynamic_table(segments, DT_HASH);
+	if (!symbols || !names)
+		return;
+	// Without the old hash table to count them: the names follow the symbols.
+	const Elf64_Sym *end = hash ? symbols + hash[1] : (const Elf64_Sym *)names;
+	for (const Elf64_Sym *symbol = symbols; symbol + 1 <= end; symbol++) {
+		if (symbol->st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC))
+			continue;
+		const char *name = names + symbol->st_name;
+		uint64_t address = segments.bias + symbol->st_value;
+		write_symbol(writer, module->id, name, address, symbol->st_size);
+
+		// Some only jump to a function that has no symbol, and does the work.
+		uint64_t target = cpu_jump_target((const uint8_t *)address, symbol->st_size);
+		struct cfi_entry body;
+		if (target && modules_find_function(peek, module, target, &body))
+			write_symbol(writer, module->id, name, body.start, body.size);
+	}
+}
