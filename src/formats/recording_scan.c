@@ -1,0 +1,128 @@
+#include "formats/recording_scan.h"
+
+static const uint32_t least_sizes[RECORD_KINDS] = {
+	[RECORD_PROCESS] = sizeof(struct recording_process),
+	[RECORD_THREAD] = sizeof(struct recording_thread),
+	[RECORD_MODULE] = sizeof(struct recording_module),
+	[RECORD_SYMBOL] = sizeof(struct recording_symbol),
+	[RECORD_FRAME] = sizeof(struct recording_frame),
+	[RECORD_CALL] = sizeof(struct recording_count),
+	[RECORD_ENTRY] = sizeof(struct recording_entry),
+	[RECORD_BLOCK] = sizeof(struct recording_count),
+	[RECORD_TRACE] = sizeof(struct recording_trace),
+};
+
+static struct error *damaged(const struct recording_scan *scan, size_t offset, const char *what)
+{
+	return mapped_file_error(scan->file, offset,
+				 "%s makes no sense, so the recording is damaged; record the "
+				 "program again",
+				 what);
+}
+
+static struct error *read_header(struct recording_scan *scan)
+{
+	const struct mapped_file *file = scan->file;
+	struct recording_header *header = &scan->header;
+	if (file->size < RECORDING_HEADER_SIZE)
+		return mapped_file_error(file, 0,
+					 "the recording's header is cut short, as the file has %zu "
+					 "bytes; copy the file again",
+					 file->size);
+	memcpy(header, file->data, sizeof(*header));
+	RECORDING_END_TEXT(header->host);
+	RECORDING_END_TEXT(header->command);
+	if (header->version != RECORDING_VERSION)
+		return mapped_file_error(file, offsetof(struct recording_header, version),
+					 "this raw recording is of version %u, and this arcprof "
+					 "reads version %d; use the arcprof that made it",
+					 header->version, RECORDING_VERSION);
+	if (!header->period)
+		return damaged(scan, offsetof(struct recording_header, period), "the period");
+	if (header->allocated < RECORDING_HEADER_SIZE || header->allocated > RECORDING_MOST_BYTES ||
+	    header->allocated % RECORDING_SLAB_ALIGNMENT)
+		return damaged(scan, offsetof(struct recording_header, allocated), "the length");
+	return NULL;
+}
+
+static struct error *scan_records(struct recording_scan *scan, size_t offset, size_t end,
+				  uint32_t thread)
+{
+	while (offset < end && scan->file->size - offset >= RECORDING_WORD) {
+		struct recording_head head;
+		memcpy(&head, scan->file->data + offset, sizeof(head));
+		uint32_t size = head.words * (uint32_t)RECORDING_WORD;
+		bool is_known = head.kind < RECORD_KINDS; // A later release may add kinds.
+		if (!head.kind || !size || size > end - offset ||
+		    (is_known && size < least_sizes[head.kind]))
+			return damaged(scan, offset, "a record's size");
+		if (size > scan->file->size - offset)
+			break;
+		struct recording_place place = { (uint32_t)(offset / RECORDING_WORD), size,
+						 thread };
+		if (is_known)
+			TRY(VECTOR_PUSH(&scan->places[head.kind], place));
+		scan->records++;
+		offset += size;
+	}
+	return NULL;
+}
+
+struct error *recording_scan(const struct mapped_file *file, struct recording_scan *out)
+{
+	out->file = file;
+	TRY(read_header(out));
+	struct recording_slab slab;
+	for (size_t offset = RECORDING_HEADER_SIZE; offset < out->header.allocated;
+	     offset += slab.size) {
+		if (offset + sizeof(slab) > file->size) {
+			out->cut_offset = offset;
+			break;
+		}
+		memcpy(&slab, file->data + offset, sizeof(slab));
+		// Its thread was killed before it could begin it.
+		if (!slab.magic && slab.used <= sizeof(slab)) {
+			slab.size = RECORDING_SLAB_ALIGNMENT;
+			continue;
+		}
+		if (slab.magic != RECORDING_SLAB_MAGIC || slab.used < sizeof(slab) ||
+		    slab.used > slab.size || slab.size % RECORDING_SLAB_ALIGNMENT ||
+		    slab.size > out->header.allocated - offset)
+			return damaged(out, offset, "a slab's header");
+		TRY(scan_records(out, offset + sizeof(slab), offset + slab.used, slab.thread));
+		if (offset + slab.used > file->size) {
+			out->cut_offset = offset;
+			break;
+		}
+	}
+	return NULL;
+}
+
+void recording_scan_deinit(struct recording_scan *scan)
+{
+	for (size_t kind = 0; kind < RECORD_KINDS; kind++)
+		vector_deinit(&scan->places[kind]);
+}
+
+uint32_t recording_find(const struct recording_scan *scan, enum recording_kind kind, uint32_t id)
+{
+	const struct recording_place *places = scan->places[kind].items;
+	for (uint32_t low = 0, high = scan->places[kind].count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if (places[middle].id == id)
+			return middle;
+		if (places[middle].id < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NONE;
+}
+
+struct error *recording_module_path(const struct recording_scan *scan, uint32_t number,
+				    struct arena *arena, const char **out)
+{
+	struct recording_place place = scan->places[RECORD_MODULE].items[number];
+	const char *path = (const char *)recording_bytes(scan, place) + least_sizes[RECORD_MODULE];
+	return arena_copy(arena, path, strnlen(path, place.size - least_sizes[RECORD_MODULE]), out);
+}

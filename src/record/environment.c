@@ -1,0 +1,74 @@
+#include "record/environment.h"
+
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "runtime/layout.h"
+#include "runtime/places.h"
+
+#define RUNTIME_NAME "libarcprof-rt.so"
+
+enum { MOST_ADDED = 4 };
+
+struct error *environment_find_runtime(struct arena *arena, const char **out)
+{
+	static const char *const places[] = { ".", RUNTIME_FROM_PROGRAM };
+	AUTO(free) char *self = realpath("/proc/self/exe", NULL);
+	if (!self)
+		return error_from_errno("cannot find arcprof's runtime through /proc/self/exe");
+	int length = (int)(path_base_name(self) - self);
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		TRY(arena_format(arena, out, "%.*s%s/" RUNTIME_NAME,
+				 places[i][0] == '/' ? 0 : length, self, places[i]));
+		AUTO(free) char *found = realpath(*out, NULL);
+		if (found)
+			return arena_string(arena, found, out);
+	}
+	return error_new("the runtime is neither beside arcprof nor at %s; install arcprof again, "
+			 "on x86-64 or AArch64 with glibc 2.35 or later",
+			 *out);
+}
+
+// With @p joins, the value goes at the front of the list that the variable holds.
+static struct error *set(struct arena *arena, char **variables, const char *name, const char *value,
+			 bool joins)
+{
+	size_t length = strlen(name);
+	while (*variables && !(text_starts_with(*variables, name) && (*variables)[length] == '='))
+		variables++;
+	const char *old = joins && *variables ? *variables + length + 1 : "";
+	return arena_format(arena, (const char **)variables, "%s=%s%s%s", name, value,
+			    *old ? ":" : "", old);
+}
+
+static struct error *preload(struct arena *arena, char **variables, const char *runtime)
+{
+	if (strpbrk(runtime, ":;"))
+		return error_new("the loader cannot preload %s, because of the ':' or ';' in that "
+				 "path; move arcprof elsewhere",
+				 runtime);
+	// A space parts the entries of LD_PRELOAD, but not those of the search path.
+	if (strchr(runtime, ' ')) {
+		const char *folder;
+		TRY(arena_copy(arena, runtime, (size_t)(path_base_name(runtime) - runtime),
+			       &folder));
+		TRY(set(arena, variables, "LD_LIBRARY_PATH", folder, true));
+		runtime = RUNTIME_NAME;
+	}
+	TRY(set(arena, variables, "LD_PRELOAD", runtime, true));
+	// AddressSanitizer refuses to start behind another library, lest that replace `malloc`.
+	return set(arena, variables, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
+}
+
+struct error *environment_make(struct arena *arena, const char *runtime, const char *recording,
+			       char ***out)
+{
+	size_t count = 0;
+	while (environ[count])
+		count++;
+	TRY(ARENA_NEW(arena, *out, count + MOST_ADDED + 1));
+	memcpy(*out, environ, count * sizeof(*environ));
+	TRY(set(arena, *out, RECORDING_VARIABLE, recording, false));
+	return runtime ? preload(arena, *out, runtime) : NULL;
+}

@@ -1,0 +1,14 @@
+// The variables that bring the runtime into a program and all that it starts.
+#ifndef ARCPROF_RECORD_ENVIRONMENT_H
+#define ARCPROF_RECORD_ENVIRONMENT_H
+
+#include "base/arena.h"
+
+/** The shared runtime: beside this program, as built, or in its installation's library folder. */
+struct error *environment_find_runtime(struct arena *arena, const char **out);
+
+/** This process's environment, with what the recorder needs. @p runtime may be NULL. */
+struct error *environment_make(struct arena *arena, const char *runtime, const char *recording,
+			       char ***out);
+
+#endif

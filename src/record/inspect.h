@@ -1,0 +1,20 @@
+// Whether a program can be recorded, as far as its file tells.
+#ifndef ARCPROF_RECORD_INSPECT_H
+#define ARCPROF_RECORD_INSPECT_H
+
+#include "base/arena.h"
+#include "formats/recording_scan.h"
+
+/** The file that `execvp` would run for @p name, or NULL. */
+struct error *inspect_find(struct arena *arena, const char *name, const char **out);
+
+/** Fail if the runtime cannot get into the program at @p path. */
+struct error *inspect_reach(const char *path);
+
+/** The troubles that come of hooks which the program at @p path both defines and calls. */
+uint32_t inspect_hooks(const char *path);
+
+/** Add those of each program in a recording to @p troubles. */
+struct error *inspect_recorded_hooks(const struct recording_scan *scan, uint32_t *troubles);
+
+#endif

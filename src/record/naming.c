@@ -1,0 +1,93 @@
+#include "record/naming.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "runtime/layout.h"
+
+// Slurm also gives a rank to a batch script, which is in no step.
+static const char *first_set(const char *const *variables, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *value = getenv(variables[i]);
+		if (value && (!text_starts_with(variables[i], "SLURM") || getenv("SLURM_STEP_ID")))
+			return value;
+	}
+	return NULL;
+}
+
+uint32_t naming_rank_plus_one(void)
+{
+	static const char *const variables[] = { RECORDING_RANK_VARIABLES };
+	const char *value = first_set(variables, COUNT_OF(variables));
+	return value ? (uint32_t)strtoul(value, NULL, 10) + 1 : 0;
+}
+
+static bool has_other_ranks(void)
+{
+	static const char *const sizes[] = { "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+					     "MV2_COMM_WORLD_SIZE", "SLURM_NTASKS" };
+	return naming_rank_plus_one() && !text_equal(first_set(sizes, COUNT_OF(sizes)), "1");
+}
+
+static bool is_stream(const char *path)
+{
+	struct stat status;
+	return strcmp(path, "-") == 0 || text_starts_with(path, "/dev/std") ||
+	       text_starts_with(path, "/dev/fd/") ||
+	       (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+static struct error *insert_rank(struct arena *arena, uint32_t rank, const char **path)
+{
+	const char *name = path_base_name(*path);
+	const char *extension = text_ends_with(name, ".pb.gz")
+					? strchr(name, '\0') - strlen(".pb.gz")
+					: strrchr(name, '.');
+	if (!extension)
+		extension = strchr(name, '\0');
+	return arena_format(arena, path, "%.*s.%u%s", (int)(extension - *path), *path, rank,
+			    extension);
+}
+
+struct error *naming_expand(struct arena *arena, const char *pattern, uint32_t pid,
+			    const char **out)
+{
+	uint32_t rank = MAX(naming_rank_plus_one(), 1) - 1;
+	char host[HOST_NAME_MAX + 1] = "";
+	gethostname(host, sizeof(host) - 1);
+	bool is_unique = false;
+	*out = "";
+	for (const char *rest = pattern, *mark;; rest = mark + 2) {
+		mark = strchrnul(rest, '%');
+		TRY(arena_format(arena, out, "%s%.*s", *out, (int)(mark - rest), rest));
+		if (!*mark)
+			break;
+		if (!mark[1] || !strchr("rph%", mark[1]))
+			return error_usage("in '%s', only %%r, %%p, %%h and %%%% may follow a %%",
+					   pattern);
+		bool is_number = mark[1] == 'r' || mark[1] == 'p';
+		is_unique |= is_number;
+		TRY(is_number
+			    ? arena_format(arena, out, "%s%u", *out, mark[1] == 'r' ? rank : pid)
+			    : arena_format(arena, out, "%s%s", *out, mark[1] == 'h' ? host : "%"));
+	}
+	return !is_unique && has_other_ranks() && !is_stream(*out) ? insert_rank(arena, rank, out)
+								   : NULL;
+}
+
+struct error *naming_folder(struct arena *arena, const char *output, const char **out)
+{
+	size_t length = (size_t)(path_base_name(output) - output);
+	const char *temporary = getenv("TMPDIR");
+	if (is_stream(output))
+		*out = temporary && *temporary ? temporary : "/tmp";
+	else if (!length)
+		*out = ".";
+	else
+		return arena_copy(arena, output, length, out);
+	return NULL;
+}

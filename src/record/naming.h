@@ -1,0 +1,20 @@
+// The names of output files, which must differ between the ranks of a parallel job.
+#ifndef ARCPROF_RECORD_NAMING_H
+#define ARCPROF_RECORD_NAMING_H
+
+#include "base/arena.h"
+
+/** This process's rank under mpirun or srun, plus one; or 0. */
+uint32_t naming_rank_plus_one(void);
+
+/**
+ * Replace %r, %p, %h and %% in @p pattern. With several ranks, a name that has neither %r nor %p
+ * gets the rank before its extension.
+ */
+struct error *naming_expand(struct arena *arena, const char *pattern, uint32_t pid,
+			    const char **out);
+
+/** The folder for the raw recording: that of @p output, unless that is a device or a pipe. */
+struct error *naming_folder(struct arena *arena, const char *output, const char **out);
+
+#endif

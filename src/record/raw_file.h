@@ -1,0 +1,36 @@
+// The raw recording, from the side that creates it, keeps it supplied with space, and ends it.
+#ifndef ARCPROF_RECORD_RAW_FILE_H
+#define ARCPROF_RECORD_RAW_FILE_H
+
+#include "base/arena.h"
+#include "runtime/layout.h"
+
+/** All zero is a closed file. */
+struct raw_file {
+	const char *path; // Absolute.
+	int fd;
+	struct recording_header *header; // Shared with the program.
+	bool is_kept;			 // Otherwise closing removes the file.
+};
+
+/**
+ * Create a private file with an unguessable name in @p folder. Of @p settings, the options,
+ * period, rank and troubles are used. @p command ends with NULL.
+ */
+struct error *raw_file_create(struct arena *arena, const char *folder,
+			      const struct recording_header *settings, char *const *command,
+			      struct raw_file *out);
+
+/** Grow the file ahead of the program, which may have lost the right or the means to. */
+void raw_file_keep_ahead(const struct raw_file *file);
+
+/** Let nothing more be added, and note the run's length and the CPU time that the kernel gave. */
+void raw_file_finish(const struct raw_file *file, uint64_t duration, uint64_t kernel_cpu);
+
+/** A name to read it by, even if the program has removed or moved it. */
+struct error *raw_file_readable_path(const struct raw_file *file, struct arena *arena,
+				     const char **out);
+
+void raw_file_deinit(struct raw_file *file);
+
+#endif
