@@ -1,5 +1,6 @@
 #include "base/atomic_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,24 +17,56 @@ static mode_t new_file_mode(void)
 	return DEFFILEMODE & ~mask;
 }
 
+// A file with no name vanishes however we end. /proc is needed to give it one.
+static int open_unnamed(const char *target)
+{
+	AUTO(free) char *folder = strndup(target, (size_t)(path_base_name(target) - target));
+	if (!folder || access("/proc/self/fd", X_OK) != 0)
+		return -1;
+	return open(*folder ? folder : ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
 static struct error *create_temporary(struct atomic_file *file, mode_t mode)
 {
 	// In the target's folder, because rename cannot cross file systems.
 	int folder_length = (int)(path_base_name(file->target) - file->target);
-	char *temporary;
-	if (asprintf(&temporary, "%.*s.arcprof-XXXXXX", folder_length, file->target) < 0)
+	if (asprintf(&file->temporary, "%.*s.arcprof-XXXXXX", folder_length, file->target) < 0) {
+		file->temporary = NULL;
 		return error_no_memory();
-
-	file->fd = mkostemp(temporary, O_CLOEXEC);
-	if (file->fd < 0) {
-		struct error *err = error_from_errno("cannot write %s", file->name);
-		free(temporary);
-		return err;
 	}
+	file->fd = open_unnamed(file->target);
+	if (file->fd < 0) {
+		file->fd = mkostemp(file->temporary, O_CLOEXEC);
+		file->has_name = file->fd >= 0;
+	}
+	if (file->fd < 0)
+		return error_from_errno("cannot write %s", file->name);
 	file->owns_fd = true;
-	file->temporary = temporary;
 	fchmod(file->fd, mode); // Some file systems have no modes; the contents matter more.
 	return NULL;
+}
+
+static bool link_as(const struct atomic_file *file, const char *path)
+{
+	char source[sizeof("/proc/self/fd/2147483647")];
+	snprintf(source, sizeof(source), "/proc/self/fd/%d", file->fd);
+	return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+// A link cannot replace a file, so one that must goes by way of a name of its own.
+static bool put_in_place(struct atomic_file *file)
+{
+	enum { TRIES = 100, RANDOM_LETTERS = sizeof("XXXXXX") - 1 };
+	if (!file->has_name && link_as(file, file->target))
+		return true;
+	char *letters = strchr(file->temporary, '\0') - RANDOM_LETTERS;
+	for (unsigned try = 0; !file->has_name && errno == EEXIST && try < TRIES; try++) {
+		unsigned number = (unsigned)getpid() * TRIES + try;
+		for (size_t i = 0; i < RANDOM_LETTERS; i++, number /= 26)
+			letters[i] = (char)('a' + number % 26);
+		file->has_name = link_as(file, file->temporary);
+	}
+	return file->has_name && rename(file->temporary, file->target) == 0;
 }
 
 struct error *atomic_file_init(struct atomic_file *file, const char *path)
@@ -61,7 +94,7 @@ struct error *atomic_file_commit(struct atomic_file *file)
 {
 	if (!file->temporary)
 		return NULL;
-	if (fsync(file->fd) != 0 || rename(file->temporary, file->target) != 0)
+	if (fsync(file->fd) != 0 || !put_in_place(file))
 		return error_from_errno("cannot write %s", file->name);
 	free(file->temporary);
 	file->temporary = NULL;
@@ -72,7 +105,7 @@ void atomic_file_deinit(struct atomic_file *file)
 {
 	if (file->owns_fd)
 		close(file->fd);
-	if (file->temporary)
+	if (file->temporary && file->has_name)
 		unlink(file->temporary);
 	free(file->temporary);
 	free(file->target);

@@ -11,6 +11,7 @@ struct atomic_file {
 	bool owns_fd;
 	char *target;	 // Where the file goes, with links followed.
 	char *temporary; // NULL for a device or pipe, which cannot be replaced.
+	bool has_name;	 // The file is at `temporary`. Until it is whole it has no name, if it can.
 };
 
 /** Start writing @p path. NULL and "-" are standard output. */

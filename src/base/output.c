@@ -10,6 +10,7 @@
 
 struct error *output_init(struct output *out, const char *path)
 {
+	out->watcher = (struct output_watcher){ 0 };
 	out->failure = 0;
 	out->used = 0;
 	return atomic_file_init(&out->file, path);
@@ -17,6 +18,7 @@ struct error *output_init(struct output *out, const char *path)
 
 void output_init_stderr(struct output *out)
 {
+	out->watcher = (struct output_watcher){ 0 };
 	out->failure = 0;
 	out->used = 0;
 	out->file = (struct atomic_file){ .name = "standard error", .fd = STDERR_FILENO };
@@ -24,6 +26,8 @@ void output_init_stderr(struct output *out)
 
 static void write_all(struct output *out, const char *bytes, size_t length)
 {
+	if (length && out->watcher.before_write)
+		out->watcher.before_write(out->watcher.context);
 	while (length && !out->failure) {
 		ssize_t written = write(out->file.fd, bytes, length);
 		if (written >= 0) {
@@ -44,7 +48,8 @@ static void flush(struct output *out)
 struct error *output_flush(struct output *out)
 {
 	flush(out);
-	if (!out->failure)
+	// A reader that has had enough, as `head` does, is no failure of ours.
+	if (!out->failure || (out->failure == EPIPE && out->file.fd == STDOUT_FILENO))
 		return NULL;
 	errno = out->failure;
 	return error_from_errno("cannot write %s", out->file.name);

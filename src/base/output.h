@@ -14,6 +14,10 @@ enum { OUTPUT_BUFFER_SIZE = 1 << 16 };
 /** All zero is a closed output. */
 struct output {
 	struct atomic_file file;
+	struct output_watcher {
+		void (*before_write)(void *context); // Or NULL.
+		void *context;
+	} watcher;
 	int failure; // The errno of the first write that failed.
 	size_t used;
 	char buffer[OUTPUT_BUFFER_SIZE];

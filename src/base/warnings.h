@@ -4,11 +4,13 @@
 #define ARCPROF_BASE_WARNINGS_H
 
 #include "base/arena.h"
+#include "base/progress.h"
 
 /** All zero is an empty list. */
 struct warnings {
 	struct arena arena;
 	VECTOR(const char *) messages;
+	struct progress progress; // It travels with them, to be shown while they are not yet.
 	const char *last_format;
 	uint32_t repeats; // Warnings in a row that were made from `last_format`.
 };

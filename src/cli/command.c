@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/suggest.h"
 
 struct getopt_tables {
 	char *letters;
@@ -49,12 +50,23 @@ static const struct option_spec *find_option(const struct command *command, int 
 	return NULL;
 }
 
-static struct error *misuse(int result, const char *word)
+static struct error *unknown_option(const struct command *command, const char *word)
+{
+	const char *name = word + strspn(word, "-");
+	struct suggestion suggestion = { .typed = name, .length = strcspn(name, "=") };
+	const struct option_spec *option;
+	for (size_t position = 0; (option = help_next_option(command, &position));)
+		suggestion_offer(&suggestion, option->name);
+	return suggestion_append(&suggestion, "--",
+				 error_usage("unknown or ambiguous option '%s'", word));
+}
+
+static struct error *misuse(const struct command *command, int result, const char *word)
 {
 	if (result == ':')
 		return error_usage("the option '%s' needs a value", word);
 	if (!optopt)
-		return error_usage("unknown or ambiguous option '%s'", word);
+		return unknown_option(command, word);
 	if (text_starts_with(word, "--") && strchr(word, '='))
 		return error_usage("the option '%s' takes no value", word);
 	return error_usage("unknown option '-%c'", optopt);
@@ -77,7 +89,7 @@ struct error *command_parse(struct invocation *invocation, option_handler *handl
 		}
 		const struct option_spec *option = find_option(invocation->command, id);
 		TRY(option ? handle(settings, option, optarg)
-			   : misuse(id, words.values[optind - 1]));
+			   : misuse(invocation->command, id, words.values[optind - 1]));
 	}
 	*operands = (struct arguments){ words.values + optind, words.count - (size_t)optind };
 	return NULL;
@@ -122,6 +134,47 @@ struct error *command_choice(const struct option_spec *option, const char *value
 				 choices[i]));
 	}
 	return error_usage("--%s takes %s, not '%s'", option->name, list, value);
+}
+
+const char *command_choice_name(const struct option_spec *option, size_t index)
+{
+	const char *name;
+	memcpy(&name, (const char *)option->choices.items + index * option->choices.item_size,
+	       sizeof(name));
+	return name;
+}
+
+struct error *command_choose(const struct option_spec *option, const char *value, size_t *out)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	struct suggestion suggestion = { .typed = value, .length = strlen(value) };
+	const char *list = "";
+	for (*out = 0; *out < option->choices.count; ++*out) {
+		const char *name = command_choice_name(option, *out);
+		if (strcmp(name, value) == 0)
+			return NULL;
+		suggestion_offer(&suggestion, name);
+		TRY(arena_format(&scratch, &list, "%s%s%s", list,
+				 !*out				    ? ""
+				 : *out + 1 < option->choices.count ? ", "
+								    : " or ",
+				 name));
+	}
+	return suggestion_append(&suggestion, "",
+				 error_usage("--%s takes %s, not '%s'", option->name, list, value));
+}
+
+static void stop_ticker(void *ticker)
+{
+	ticker_stop(ticker);
+}
+
+struct error *command_output(struct invocation *invocation, struct output *out, const char *path)
+{
+	TRY(output_init(out, path));
+	if (!out->file.target)
+		out->watcher = (struct output_watcher){ stop_ticker, &invocation->ticker };
+	return NULL;
 }
 
 struct error *command_print(const char *text)

@@ -6,11 +6,22 @@
 
 #include "base/output.h"
 #include "base/warnings.h"
+#include "cli/ticker.h"
 
-enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_USAGE };
+enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_USAGE, EXIT_REGRESSION };
 
 /** An option's id is its letter, or a number from here on if it has none. */
 enum { OPTION_LONG_ONLY = 256 };
+
+/** A table of what an option's argument may be. Each item is a name, or starts with one. */
+struct choices {
+	const void *items;
+	size_t count, item_size;
+};
+
+// clang-format off
+#define CHOICES(array) { (array), COUNT_OF(array), sizeof((array)[0]) }
+// clang-format on
 
 struct option_spec {
 	int id;
@@ -18,6 +29,7 @@ struct option_spec {
 	const char *value; // What to call its argument, or NULL if it takes none.
 	const char *help;  // NULL for an option that is recognised only to be refused.
 	bool value_is_optional;
+	struct choices choices; // If the argument is one of a few words.
 };
 
 struct arguments {
@@ -31,7 +43,8 @@ struct invocation {
 	struct arguments arguments; // From the command's own name on.
 	struct warnings warnings;   // Printed when the command ends.
 	int status;		    // Used if the command returns no error.
-	bool is_done;		    // An option such as --help has done all there is to do.
+	struct ticker ticker;
+	bool is_done; // An option such as --help has done all there is to do.
 };
 
 struct command {
@@ -43,6 +56,7 @@ struct command {
 	const struct option_spec *options; // All but --help, which every command has.
 	size_t option_count;
 	bool stands_in; // For another tool: it answers to a link of its name, and every error is 1.
+	bool runs_programs; // The terminal and the signals are theirs.
 	struct error *(*run)(struct invocation *invocation);
 };
 
@@ -76,6 +90,13 @@ struct error *command_percent(const struct option_spec *option, const char *valu
 /** Find the argument of @p option among @p count @p choices. */
 struct error *command_choice(const struct option_spec *option, const char *value,
 			     const char *const *choices, size_t count, size_t *out);
+
+/** Find the argument of @p option among its own choices. */
+struct error *command_choose(const struct option_spec *option, const char *value, size_t *out);
+const char *command_choice_name(const struct option_spec *option, size_t index);
+
+/** As `output_init`, but progress gives way as soon as anything is written to be read. */
+struct error *command_output(struct invocation *invocation, struct output *out, const char *path);
 
 /** Write @p text to standard output. */
 struct error *command_print(const char *text);

@@ -3,59 +3,105 @@
 
 #include "base/path.h"
 #include "cli/help.h"
+#include "cli/manual.h"
+#include "cli/shrinking.h"
+#include "cli/suggest.h"
 #include "cli/terminal.h"
 
-static const struct command *const commands[] = {
+static const struct command *const all_commands[] = {
 	&record_command, &report_command, &annotate_command, &merge_command,	&diff_command,
 	&order_command,	 &info_command,	  &gprof_command,    &opimport_command, &histogram_command
 };
 
+static struct command_list list_commands(void)
+{
+	static const struct command *present[COUNT_OF(all_commands)];
+	size_t count = 0;
+	for (size_t i = 0; i < COUNT_OF(all_commands); i++)
+		if (all_commands[i])
+			present[count++] = all_commands[i];
+	return (struct command_list){ present, count };
+}
+#define commands list_commands()
+
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i] && strcmp(name, commands[i]->name) == 0)
-			return commands[i];
+	for (size_t i = 0; i < commands.count; i++)
+		if (strcmp(name, commands.items[i]->name) == 0)
+			return commands.items[i];
 	return NULL;
 }
 
-static struct error *print_overview(struct invocation *invocation, bool was_asked_for)
+static struct error *unknown_command(const char *name)
+{
+	struct suggestion suggestion = { .typed = name, .length = strlen(name) };
+	for (size_t i = 0; i < commands.count; i++)
+		suggestion_offer(&suggestion, commands.items[i]->name);
+	return suggestion_append(&suggestion, "", error_usage("unknown command '%s'", name));
+}
+
+static struct error *print_usage(struct invocation *invocation)
 {
 	SCOPED(output_deinit) struct output out = { 0 };
-	if (was_asked_for) {
-		TRY(output_init(&out, NULL));
-	} else {
-		output_init_stderr(&out);
-		invocation->status = EXIT_USAGE;
-	}
-	help_write_overview(&out, commands, COUNT_OF(commands));
+	output_init_stderr(&out);
+	invocation->status = EXIT_USAGE;
+	help_write_overview(&out, commands.items, commands.count);
 	return output_commit(&out);
+}
+
+// arcprof help [--man | --bash | --zsh] [COMMAND]
+static struct error *print_help(struct arguments words)
+{
+	const char *form = words.count && words.values[0][0] == '-' ? words.values[0] : "";
+	const char *name = words.count > (*form != '\0') ? words.values[*form != '\0'] : NULL;
+	const struct command *topic = name ? find_command(name) : NULL;
+	if (name && !topic)
+		return unknown_command(name);
+	if (topic && !*form)
+		return help_print_command(topic);
+
+	SCOPED(output_deinit) struct output out = { 0 };
+	TRY(output_init(&out, NULL));
+	if (strcmp(form, "--man") == 0)
+		manual_write_page(&out, commands, topic);
+	else if (strcmp(form, "--bash") == 0)
+		completion_write_bash(&out, commands);
+	else if (strcmp(form, "--zsh") == 0)
+		completion_write_zsh(&out, commands);
+	else
+		help_write_overview(&out, commands.items, commands.count);
+	return output_commit(&out);
+}
+
+static struct error *run(struct invocation *invocation, const struct command *command)
+{
+	invocation->command = command;
+	shrinking_catch();
+	if (!command->runs_programs && strcmp(command->name, "record") != 0)
+		ticker_start(&invocation->ticker, &invocation->warnings.progress);
+	struct error *err = command->run(invocation);
+	ticker_stop(&invocation->ticker);
+	return err;
 }
 
 static struct error *dispatch(struct invocation *invocation)
 {
 	struct arguments *words = &invocation->arguments;
-	const struct command *linked =
+	const struct command *command =
 		words->count ? find_command(path_base_name(words->values[0])) : NULL;
-	if (linked && linked->stands_in) {
-		invocation->command = linked;
-		return linked->run(invocation);
-	}
+	if (command && command->stands_in)
+		return run(invocation, command);
 	if (words->count < 2)
-		return print_overview(invocation, false);
+		return print_usage(invocation);
 
 	*words = (struct arguments){ words->values + 1, words->count - 1 };
 	const char *name = words->values[0];
 	if (strcmp(name, "--version") == 0)
 		return command_print("arcprof " ARCPROF_VERSION "\n");
-	if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
-		const struct command *topic =
-			words->count > 1 ? find_command(words->values[1]) : NULL;
-		return topic ? help_print_command(topic) : print_overview(invocation, true);
-	}
-	invocation->command = find_command(name);
-	if (!invocation->command)
-		return error_usage("unknown command '%s'", name);
-	return invocation->command->run(invocation);
+	if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+		return print_help((struct arguments){ words->values + 1, words->count - 1 });
+	command = find_command(name);
+	return command ? run(invocation, command) : unknown_command(name);
 }
 
 static int fail(const struct command *command, struct error *err)

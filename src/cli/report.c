@@ -19,19 +19,29 @@ enum {
 	OPTION_WIDTH,
 };
 
-enum { MOST_PRESENTATIONS = 16, MOST_COLUMNS = 10000 };
+enum { MOST_COLUMNS = 10000 };
 enum tree_direction { TREE_TOP_DOWN, TREE_BOTTOM_UP };
 
+static const char *const orders[] = { [ORDER_SELF] = "self",
+				      [ORDER_TOTAL] = "total",
+				      [ORDER_CALLS] = "calls",
+				      [ORDER_NAME] = "name" };
+static const char *const directions[] = {
+	[TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up"
+};
+
 static const struct option_spec options[] = {
-	{ OPTION_FORMAT, "format", "FORMAT",
+	{ OPTION_FORMAT, "format", "FORMAT", .choices = CHOICES(presentations),
 	  .help = "text, json, csv, html, svg, dot, folded, callgrind, speedscope or lcov; "
 		  "otherwise the extension of -o decides" },
 	{ 'o', "output", "FILE", .help = "write to FILE instead of standard output" },
 	{ OPTION_TOP, "top", "N", .help = "show only the first N rows; 0 shows all" },
-	{ OPTION_SORT, "sort", "KEY", .help = "self (the default), total, calls or name" },
+	{ OPTION_SORT, "sort", "KEY", .choices = CHOICES(orders),
+	  .help = "self (the default), total, calls or name" },
 	{ OPTION_LINES, "lines", .help = "show lines of source" },
-	{ OPTION_BY, "by", "KIND", .help = "split the time by thread, process or module" },
-	{ OPTION_TREE, "tree", "WAY", .value_is_optional = true,
+	{ OPTION_BY, "by", "KIND", .choices = CHOICES(group_kind_names),
+	  .help = "split the time by thread, process or module" },
+	{ OPTION_TREE, "tree", "WAY", .choices = CHOICES(directions), .value_is_optional = true,
 	  .help = "show the call tree, top-down (the default) or bottom-up" },
 	{ OPTION_MIN_SHARE, "min-share", "PERCENT", .help = "leave thinner paths out of the tree" },
 	{ OPTION_STATIC_CALLS, "static-calls",
@@ -59,53 +69,35 @@ static void settings_deinit(struct settings *settings)
 	analysis_settings_deinit(&settings->analysis);
 }
 
-static struct error *choose_format(struct settings *settings, const struct option_spec *option,
-				   const char *value)
-{
-	const char *names[MOST_PRESENTATIONS];
-	size_t count = 0;
-	for (; count < COUNT_OF(names) && presentation_at(count); count++)
-		names[count] = presentation_at(count)->name;
-	size_t chosen;
-	TRY(command_choice(option, value, names, count, &chosen));
-	settings->presentation = presentation_at(chosen);
-	return NULL;
-}
-
 static struct error *take_option(void *context, const struct option_spec *option, const char *value)
 {
-	static const char *const orders[] = { [ORDER_SELF] = "self",
-					      [ORDER_TOTAL] = "total",
-					      [ORDER_CALLS] = "calls",
-					      [ORDER_NAME] = "name" };
-	static const char *const directions[] = {
-		[TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up"
-	};
 	struct settings *settings = context;
 	uint64_t top;
+	size_t format;
 	switch (option->id) {
 	case 'o':
 		settings->output = value;
 		return NULL;
 	case OPTION_FORMAT:
-		return choose_format(settings, option, value);
+		TRY(command_choose(option, value, &format));
+		settings->presentation = &presentations[format];
+		return NULL;
 	case OPTION_TOP:
 		TRY(command_number(option, value, NONE - 1, &top));
 		settings->top = top ? (uint32_t)top : NONE - 1;
 		return NULL;
 	case OPTION_SORT:
-		return command_choice(option, value, orders, COUNT_OF(orders), &settings->order);
+		return command_choose(option, value, &settings->order);
 	case OPTION_LINES:
 		settings->views |= VIEW_LINES;
 		return NULL;
 	case OPTION_BY:
 		settings->views |= VIEW_GROUPS;
-		return command_choice(option, value, group_kind_names, GROUP_KINDS,
-				      &settings->group_kind);
+		return command_choose(option, value, &settings->group_kind);
 	case OPTION_TREE:
 		settings->views |= VIEW_TREE;
-		return command_choice(option, value ? value : directions[0], directions,
-				      COUNT_OF(directions), &settings->tree_direction);
+		return command_choose(option, value ? value : directions[0],
+				      &settings->tree_direction);
 	case OPTION_MIN_SHARE:
 		return command_percent(option, value, 100, &settings->least_percent);
 	case OPTION_STATIC_CALLS:
@@ -139,7 +131,7 @@ static struct error *settle_format(struct settings *settings)
 	const char *name = settings->output ? path_base_name(settings->output) : "";
 	if (!settings->presentation)
 		settings->presentation =
-			strchr(name, '.') ? presentation_for_path(name) : presentation_at(0);
+			strchr(name, '.') ? presentation_for_path(name) : presentations;
 	const struct presentation *presentation = settings->presentation;
 	if (!presentation)
 		return error_usage("the extension of '%s' names no format; add --format",
@@ -175,7 +167,7 @@ static struct error *add_tree(const struct settings *settings, struct views *vie
 	static const double usual_text_percent = 0.5;
 	static const double finest_inverted_share = 0.0001; // Finer could take quadratic time.
 	struct summary *summary = report->summary;
-	bool is_text = settings->presentation == presentation_at(0);
+	bool is_text = settings->presentation == presentations;
 	double percent = settings->least_percent >= 0 ? settings->least_percent
 			 : is_text		      ? usual_text_percent
 						      : 0;
@@ -216,8 +208,9 @@ static struct error *add_views(const struct settings *settings, struct warnings 
 }
 
 static struct error *present(const struct settings *settings, struct analysis *analysis,
-			     struct warnings *warnings)
+			     struct invocation *invocation)
 {
+	struct warnings *warnings = &invocation->warnings;
 	SCOPED(views_deinit) struct views views = { 0 };
 	SCOPED(output_deinit) struct output out = { 0 };
 	struct report report = {
@@ -229,7 +222,8 @@ static struct error *present(const struct settings *settings, struct analysis *a
 	};
 	TRY(add_views(settings, warnings, &views, &report));
 	TRY(summary_sort(report.summary, (enum summary_order)settings->order, &report.order));
-	TRY(output_init(&out, settings->output));
+	progress_begin(&warnings->progress, "writing", 0);
+	TRY(command_output(invocation, &out, settings->output));
 	report.screen = terminal_screen(out.file.fd);
 	if (settings->has_width)
 		report.screen.columns = (size_t)settings->width;
@@ -251,7 +245,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(analysis_run(&settings.analysis, operands, &invocation->warnings, &analysis));
 	if (settings.output)
 		TRY(input_files_protect(&analysis.inputs.files, settings.output));
-	return present(&settings, &analysis, &invocation->warnings);
+	return present(&settings, &analysis, invocation);
 }
 
 const struct command report_command = {

@@ -90,6 +90,7 @@ struct error *format_read(const struct format *format, struct reading *reading)
 	reading->facts = (struct file_facts){ 0 };
 	TRY(format->read(reading));
 	profile_end_input(reading->profile);
+	progress_advance(&reading->warnings->progress, 1);
 	return NULL;
 }
 

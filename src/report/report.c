@@ -19,7 +19,7 @@ __attribute__((weak)) struct error *speedscope_report_write(struct output *out,
 __attribute__((weak)) struct error *lcov_report_write(struct output *out,
 						      const struct report *report);
 
-static const struct presentation presentations[] = {
+const struct presentation presentations[PRESENTATIONS] = {
 	{ "text", ".txt", text_report_write, .views = VIEW_LINES | VIEW_GROUPS | VIEW_TREE },
 	{ "json", ".json", json_report_write, .views = VIEW_LINES | VIEW_GROUPS | VIEW_TREE },
 	{ "csv", ".csv", csv_report_write, .views = VIEW_LINES | VIEW_GROUPS },
@@ -33,11 +33,6 @@ static const struct presentation presentations[] = {
 	{ "lcov", ".info", lcov_report_write, .needs = VIEW_LINES },
 
 };
-
-const struct presentation *presentation_at(size_t index)
-{
-	return index < COUNT_OF(presentations) ? &presentations[index] : NULL;
-}
 
 const struct presentation *presentation_for_path(const char *path)
 {

@@ -41,9 +41,13 @@ struct presentation {
 	unsigned needs; // Those that it always gets. Groups are then threads.
 };
 
-/** Each returns NULL if there is none. */
+enum { PRESENTATIONS = 10 };
+
+/** The first is text. */
+extern const struct presentation presentations[PRESENTATIONS];
+
+/** The one that the name of a file calls for, or NULL. */
 const struct presentation *presentation_for_path(const char *path);
-const struct presentation *presentation_at(size_t index);
 
 static inline uint32_t report_row_count(const struct report *report)
 {
