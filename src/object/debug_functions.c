@@ -69,7 +69,7 @@ static const char *mangled_symbol(const struct object *object, Dwarf_Die die,
 }
 
 // gcc gives a C++ function with internal linkage no linkage name. If it also exists out of line,
-// that symbol names it, so that its inlined copies and it count as one function.
+// that symbol names it, so that all its copies have one name.
 static struct error *infer_linkage_name(struct debug_info *info, struct debug_unit *unit,
 					const void *origin, struct debug_function *function)
 {

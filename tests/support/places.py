@@ -1,13 +1,14 @@
 """Profiles with samples at chosen addresses of a real program, and other tools' view of those."""
 
+import gzip
 import random
 import re
 from collections import Counter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from support import gmon
-from support.run import PROGRAMS, run
+from support import gmon, pprof
+from support.run import PROGRAMS, arcprof, run
 
 SOURCES = PROGRAMS / "object"
 RATE = 100
@@ -42,6 +43,25 @@ def write_profile(path, samples, abi=gmon.LE64):
     return path
 
 
+def write_mapped_profile(path, program, samples):
+    """In pprof's format, without names. Only its build ID leads to the program, which is gone."""
+    field, start = pprof.field, 0x7F0000000000
+    segment = re.search(
+        r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", run("readelf", "-lW", program).stdout
+    )
+    offset, address, size = (int(number, 16) for number in segment.groups())
+    mapping = [1, start, start + size + offset % 4096, offset // 4096 * 4096, 3, 4]
+    body = field(1, field(1, 1) + field(2, 2))
+    body += field(3, b"".join(field(1 + i, value) for i, value in enumerate(mapping)))
+    for number, (at, count) in enumerate(samples.items(), 1):
+        loaded = start + offset % 4096 + at - address
+        body += field(4, field(1, number) + field(2, 1) + field(3, loaded))
+        body += field(2, pprof.packed(1, [number]) + pprof.packed(2, [count * 10**9 // RATE]))
+    strings = ["", "cpu", "nanoseconds", "/gone/prog", build_id(program)]
+    path.write_bytes(gzip.compress(body + b"".join(field(6, text.encode()) for text in strings)))
+    return path
+
+
 def chains(program, addresses, tool="addr2line"):
     """For each address, its frames from the innermost out. `tool` has addr2line's interface."""
     listing = "".join(f"{address:#x}\n" for address in addresses)
@@ -55,6 +75,28 @@ def chains(program, addresses, tool="addr2line"):
             for name, (file, line) in zip(lines[::2], places)
         ]
     return found
+
+
+def saved_chains(program, profile):
+    """The same as arcprof has it: a saved profile lists the frames of each address."""
+    saved = profile.with_suffix(".pb.gz")
+    arcprof("merge", "-o", saved, program, profile)
+    whole = pprof.fields(gzip.decompress(saved.read_bytes()))
+    strings = [text.decode() for text in whole[6]]
+    by_id = {function[1][0]: function for function in map(pprof.fields, whole[5])}
+
+    def place(line):
+        # A field that is 0 is left out, so its list is empty.
+        function = by_id[line[1][0]]
+        symbol, file = strings[sum(function[3] or function[2])], strings[sum(function[4])]
+        return Place(symbol, PurePosixPath(file).name, sum(line[2]))
+
+    locations = map(pprof.fields, whole[4])
+    return {sum(each[3]): [place(pprof.fields(line)) for line in each[4]] for each in locations}
+
+
+def lines_of(frames):
+    return {at: [(f.line and f.file, f.line) for f in chain] for at, chain in frames.items()}
 
 
 def samples_by(key, samples, frames):

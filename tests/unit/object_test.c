@@ -1,5 +1,8 @@
+#include <elf.h>
+
 #include "object/debug_sources.h"
 #include "object/range_map.h"
+#include "object/static_calls.h"
 #include "unit.h"
 
 enum { ROUNDS = 300, MOST_RANGES = 24, SPACE = 96 };
@@ -88,11 +91,77 @@ static void source_paths_are_joined_and_tidied(void **state)
 	debug_sources_deinit(&sources);
 }
 
+enum { CODE = 0x1000, HOOK_STUB = 0x1100, HOOK_SLOT = 0x2008, GOT = 0x2000 };
+
+// @p wanted holds the offsets at which the calls return, and then 0.
+static void assert_hook_calls(uint16_t machine, const void *code, size_t size,
+			      const unsigned *wanted)
+{
+	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
+	if (!object)
+		abort();
+	object->machine = machine;
+	object->abi.word_size = machine == EM_386 ? 4 : 8;
+	object->got_base = GOT;
+	struct symbol stub = { .name = "__sanitizer_cov_trace_pc@plt",
+			       .address = HOOK_STUB,
+			       .in_code = true };
+	assert_null(VECTOR_PUSH(&object->symbols, stub));
+	assert_null(VECTOR_PUSH(&object->code, (struct section){ CODE, size, code }));
+	assert_null(VECTOR_PUSH(&object->block_hook_slots, HOOK_SLOT));
+
+	SCOPED(vector_deinit) address_list found = { 0 };
+	assert_null(static_calls_to_block_hook(object, CODE, CODE + size, false, &found));
+	size_t i = 0;
+	for (; i < found.count && wanted[i]; i++)
+		assert_int_equal(found.items[i], CODE + wanted[i]);
+	assert_int_equal(i, found.count);
+	assert_int_equal(wanted[i], 0);
+}
+
+static void x86_calls_the_block_hook_through_the_plt_or_the_got(void **state)
+{
+	(void)state;
+	static const char wide[] =
+		"\xe8\xfb\x00\x00\x00"	       // call HOOK_STUB
+		"\xc7\x45\xe8\xf4\x00\x00\x00" // A store, whose end reads as one.
+		"\xff\x15\xf6\x0f\x00\x00"     // call *HOOK_SLOT(%rip)
+		"\xff\x15\xf8\x0f\x00\x00";    // The next slot.
+	assert_hook_calls(EM_X86_64, wide, sizeof(wide) - 1, (const unsigned[]){ 5, 18, 0 });
+
+	static const char narrow[] = "\xff\x93\x08\x00\x00\x00"	 // call *8(%ebx)
+				     "\xff\x93\x0c\x00\x00\x00"	 // The next slot.
+				     "\xff\x15\x08\x20\x00\x00"; // call *HOOK_SLOT
+	assert_hook_calls(EM_386, narrow, sizeof(narrow) - 1, (const unsigned[]){ 6, 18, 0 });
+}
+
+static void aarch64_keeps_the_block_hook_in_a_register(void **state)
+{
+	(void)state;
+	uint32_t code[] = {
+		0xb0000015, // adrp x21, GOT
+		0xf94006b5, // ldr x21, [x21, #8]
+		0xd63f02a0, // blr x21
+		0x5400006d, // b.le past the return
+		0xf94013f5, // ldr x21, [sp, #32]
+		0xd65f03c0, // ret
+		0xd63f02a0, // blr x21
+		0xaa0003f5, // mov x21, x0
+		0xd63f02a0, // blr x21
+		0x94000037, // bl HOOK_STUB
+	};
+	for (size_t i = 0; i < COUNT_OF(code); i++)
+		code[i] = htole32(code[i]);
+	assert_hook_calls(EM_AARCH64, code, sizeof(code), (const unsigned[]){ 12, 28, 40, 0 });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(overlapping_ranges_give_what_a_plain_search_does),
 		cmocka_unit_test(source_paths_are_joined_and_tidied),
+		cmocka_unit_test(x86_calls_the_block_hook_through_the_plt_or_the_got),
+		cmocka_unit_test(aarch64_keeps_the_block_hook_in_a_register),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,13 +27,15 @@ __attribute__((noinline)) static void sift(unsigned grains)
 	flour ^= crack(grains);
 }
 
-#define FOUR_TIMES(statement) statement statement statement statement
+#ifdef WITH_SPARE
+#define EIGHT_TIMES(s) s s s s s s s s
 
-// So large that, moved to address 0, it would cover the code that is kept.
+// So large that, moved to address 0, its lines would lie among those of the code that is kept.
 void never_linked(unsigned grains)
 {
-	FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(grind(grains);))))
+	EIGHT_TIMES(EIGHT_TIMES(EIGHT_TIMES(flour = grains; __asm__ volatile(".fill 12");)))
 }
+#endif
 
 int main(int count, char **arguments)
 {
