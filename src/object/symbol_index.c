@@ -25,16 +25,25 @@ static const struct symbol *find(const struct object *object, uint64_t address, 
 	return NULL;
 }
 
+static struct error *add(struct object *object, uint32_t id)
+{
+	const struct symbol *symbol = &object->symbols.items[id];
+	bool maps = is_mapping(symbol);
+	if (!symbol->in_code || (!maps && !is_function(symbol)) ||
+	    find(object, symbol->address, maps))
+		return NULL;
+	return hash_index_add(&object->symbol_index, hash_pair(symbol->address, maps), id);
+}
+
 struct error *symbol_index_update(struct object *object)
 {
-	for (; object->indexed_symbols < object->symbols.count; object->indexed_symbols++) {
-		const struct symbol *symbol = &object->symbols.items[object->indexed_symbols];
-		bool maps = is_mapping(symbol);
-		if (symbol->in_code && (maps || is_function(symbol)) &&
-		    !find(object, symbol->address, maps))
-			TRY(hash_index_add(&object->symbol_index, hash_pair(symbol->address, maps),
-					   object->indexed_symbols));
-	}
+	// The first at an address stands for it. Some linkers label stubs too, in their own ways.
+	for (uint32_t i = object->indexed_symbols; i < object->symbols.count; i++)
+		if (object->symbols.items[i].is_stub ||
+		    known_names_is_block_hook(object->symbols.items[i].name))
+			TRY(add(object, i));
+	for (; object->indexed_symbols < object->symbols.count; object->indexed_symbols++)
+		TRY(add(object, object->indexed_symbols));
 	return NULL;
 }
 

@@ -106,6 +106,8 @@ static void assert_hook_calls(uint16_t machine, const void *code, size_t size,
 	struct symbol stub = { .name = "__sanitizer_cov_trace_pc@plt",
 			       .address = HOOK_STUB,
 			       .in_code = true };
+	struct symbol label = { .name = "the_linkers$plt", .address = HOOK_STUB, .in_code = true };
+	assert_null(VECTOR_PUSH(&object->symbols, label));
 	assert_null(VECTOR_PUSH(&object->symbols, stub));
 	assert_null(VECTOR_PUSH(&object->code, (struct section){ CODE, size, code }));
 	assert_null(VECTOR_PUSH(&object->block_hook_slots, HOOK_SLOT));
