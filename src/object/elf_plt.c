@@ -191,13 +191,15 @@ static struct error *add_table(struct plt_reader *r, const struct section *secti
 	return NULL;
 }
 
-// On PowerPC the stubs lie among the code, where GNU ld labels them "0000001b.plt_call.NAME".
+// On PowerPC the stubs lie among the code, where GNU ld labels them "0000001b.plt_call.NAME" or
+// "00008000.got2.plt_pic32.NAME".
 static struct error *add_labelled_stubs(struct object *object)
 {
 	for (size_t i = 0, count = object->symbols.count; i < count; i++) {
 		struct symbol label = object->symbols.items[i];
-		const char *kind = label.name + strspn(label.name, "0123456789abcdef");
-		const char *name = text_starts_with(kind, ".plt_") ? strchr(kind + 1, '.') : NULL;
+		const char *kind =
+			text_is_digit(label.name[0]) ? strstr(label.name, ".plt_") : NULL;
+		const char *name = kind ? strchr(kind + 1, '.') : NULL;
 		if (name && label.in_code && !text_starts_with(kind, ".plt_branch"))
 			TRY(add_stub(object, label, name + 1));
 	}
