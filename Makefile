@@ -3,11 +3,14 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 RESULTS ?= $(BUILD)/results
+FUZZ_SECONDS ?= 300
 
+VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 UNDER_TEST = ARCPROF=$(abspath $(BUILD))/arcprof
-PYTEST = $(UNDER_TEST) $$(command -v pytest-3 || echo pytest)
+PYTEST = $(UNDER_TEST) $$(command -v pytest-3 || echo pytest) -n auto
+FUZZ_OPTIONS = -Dfuzzer=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=2
 
-.PHONY: all demo test test-peers bench lint install clean
+.PHONY: all demo test test-peers bench fuzz lint install dist deb clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -20,25 +23,32 @@ demo:
 	@scripts/need-packages build
 	@$(MAKE) --no-print-directory all
 	@mkdir -p $(BUILD)/demo
-	cc -O2 -g -pg examples/primes.c -o $(BUILD)/demo/primes
-	cd $(BUILD)/demo && ./primes && ../arcprof report
+	cc -O2 -g -pg -pthread examples/mandelbrot.c -o $(BUILD)/demo/mandelbrot
+	cd $(BUILD)/demo && ../arcprof record -q -- ./mandelbrot && ../arcprof report
 
 test:
 	@scripts/need-packages build test
 	@$(MAKE) --no-print-directory all
 	@meson configure $(BUILD) -Dtests=enabled
 	meson test -C $(BUILD) --print-errorlogs
-	$(PYTEST) tests/e2e --junitxml=$(RESULTS)/e2e.xml
+	@ninja -C $(BUILD) tests/fuzz/replay
+	$(PYTEST) tests/e2e --junitxml=$(RESULTS)/e2e.xml $(PYTEST_OPTIONS)
 
 test-peers:
 	@scripts/need-packages build test peers
 	@$(MAKE) --no-print-directory all
-	$(PYTEST) tests/peers --junitxml=$(RESULTS)/peers.xml
+	$(PYTEST) tests/peers --junitxml=$(RESULTS)/peers.xml $(PYTEST_OPTIONS)
 
 bench:
 	@scripts/need-packages build bench
 	@$(MAKE) --no-print-directory all
 	python3 bench/run.py --build $(BUILD) $(BENCH_OPTIONS)
+
+fuzz:
+	@scripts/need-packages build fuzz
+	[ -f build-fuzz/build.ninja ] || CC=clang meson setup build-fuzz $(FUZZ_OPTIONS)
+	ninja -C build-fuzz tests/fuzz/fuzzer
+	scripts/fuzz build-fuzz/tests/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
 	@scripts/need-packages build test lint
@@ -47,6 +57,16 @@ lint:
 install: all
 	@meson configure $(BUILD) --prefix=$(abspath $(PREFIX))
 	meson install -C $(BUILD)
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=arcprof-$(VERSION)/ -o $(BUILD)/arcprof-$(VERSION).tar.gz HEAD
+
+deb:
+	@scripts/need-packages build deb
+	@$(MAKE) --no-print-directory all
+	@meson configure $(BUILD) --prefix=/usr
+	scripts/make-deb $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -33,11 +33,24 @@ libraries = [
 ]
 
 subdir('runtime')
+# Only now, because the runtime must stay free of instrumentation.
+fuzzing = get_option('fuzzer') ? ['-fsanitize=fuzzer-no-link'] : []
 subdir('src')
 
 arcprof = executable('arcprof', cli_sources, dependencies: core, install: true)
-install_data('LICENSE', 'NOTICE', install_dir: get_option('datadir') / 'doc' / 'arcprof')
 
+# In a folder of their own, so that the system's tools stay as they are.
+links = get_option('libexecdir') / 'arcprof'
+back = ''
+foreach _ : links.split('/')
+  back += '../'
+endforeach
+foreach tool : ['gprof', 'histogram', 'opimport']
+  install_symlink(tool, pointing_to: back / get_option('bindir') / 'arcprof', install_dir: links)
+endforeach
+
+subdir('docs')
+subdir('tests/fuzz')
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests/unit')

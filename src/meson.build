@@ -1,3 +1,5 @@
+subdir('report/html')
+
 core_sources = []
 foreach folder : ['base', 'profile', 'object', 'formats', 'resolve', 'analysis', 'report', 'record']
   found = run_command('sh', '-c', 'find "$0" -name "*.c" | sort', folder, check: true)
@@ -11,6 +13,7 @@ core = declare_dependency(
   link_whole: static_library(
     'core',
     core_sources,
+    c_args: fuzzing,
     include_directories: [includes, include_directories('..')],
     dependencies: libraries,
   ),

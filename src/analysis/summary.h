@@ -42,6 +42,7 @@ struct summary_leaf {
 	uint32_t row;
 	uint32_t node;	  // Or NONE, where stacks were not measured.
 	uint32_t frame;	  // The profile's innermost.
+	uint32_t stack;	  // The profile's.
 	uint32_t context; // The profile's, or NONE.
 	double time, samples;
 };

@@ -74,6 +74,7 @@ struct summary_leaf extract_leaf(const struct extract *extract, const struct sum
 	return (struct summary_leaf){
 		.node = NONE,
 		.frame = frames_of_stack(summary->roster.profile, sample->stack),
+		.stack = sample->stack,
 		.context = sample->context,
 		.time = (double)sample->weight / extract->per_unit,
 		.samples = samples_of(extract->event, sample),

@@ -4,6 +4,7 @@
 #include "analysis/call_tree.h"
 #include "base/path.h"
 #include "cli/analysis.h"
+#include "cli/source_options.h"
 #include "cli/terminal.h"
 #include "resolve/diagnose.h"
 
@@ -16,6 +17,7 @@ enum {
 	OPTION_TREE,
 	OPTION_MIN_SHARE,
 	OPTION_STATIC_CALLS,
+	OPTION_NO_SOURCE,
 	OPTION_WIDTH,
 };
 
@@ -49,11 +51,15 @@ static const struct option_spec options[] = {
 	FILTER_OPTIONS,
 	FUNCTION_OPTIONS,
 	SYMBOL_OPTIONS,
+	SOURCE_OPTIONS,
+	{ OPTION_NO_SOURCE, "no-source",
+	  .help = "leave the text of source files out of an HTML report" },
 	{ OPTION_WIDTH, "width", "N", .help = "fit text to N columns; 0 never shortens a name" },
 };
 
 struct settings {
 	struct analysis_settings analysis;
+	struct source_options sources;
 	const struct presentation *presentation;
 	const char *output;
 	unsigned views;
@@ -62,11 +68,13 @@ struct settings {
 	double least_percent; // Negative for the presentation's own choice.
 	uint64_t width;
 	bool has_width;
+	bool omits_source;
 };
 
 static void settings_deinit(struct settings *settings)
 {
 	analysis_settings_deinit(&settings->analysis);
+	source_options_deinit(&settings->sources);
 }
 
 static struct error *take_option(void *context, const struct option_spec *option, const char *value)
@@ -102,6 +110,12 @@ static struct error *take_option(void *context, const struct option_spec *option
 		return command_percent(option, value, 100, &settings->least_percent);
 	case OPTION_STATIC_CALLS:
 		settings->analysis.input.wants_static_calls = true;
+		return NULL;
+	case OPTION_SOURCE_DIR:
+	case OPTION_PATH_MAP:
+		return source_options_take(&settings->sources, option, value);
+	case OPTION_NO_SOURCE:
+		settings->omits_source = true;
 		return NULL;
 	case OPTION_WIDTH:
 		settings->has_width = true;
@@ -219,9 +233,12 @@ static struct error *present(const struct settings *settings, struct analysis *a
 		.title = inputs_title(&analysis->inputs),
 		.is_mismatched = analysis_is_mismatched(analysis),
 		.warnings = warnings,
+		.sorted_by = (enum summary_order)settings->order,
+		.source_options = &settings->sources,
+		.omits_source = settings->omits_source,
 	};
 	TRY(add_views(settings, warnings, &views, &report));
-	TRY(summary_sort(report.summary, (enum summary_order)settings->order, &report.order));
+	TRY(summary_sort(report.summary, report.sorted_by, &report.order));
 	progress_begin(&warnings->progress, "writing", 0);
 	TRY(command_output(invocation, &out, settings->output));
 	report.screen = terminal_screen(out.file.fd);
@@ -266,6 +283,7 @@ const struct command report_command = {
 		"  arcprof report --tree=bottom-up        who calls the hot functions\n"
 		"  arcprof report --by process ranks/     the balance of an MPI job\n"
 		"  arcprof report --focus '^parse$'       only what happens under parse\n"
+		"  arcprof report -o profile.html         a page to explore or to mail\n"
 		"  arcprof report -o profile.json         for a script\n"
 		"  arcprof report symbols.txt gmon.out    with 'nm -nS' in place of the program\n",
 	.options = options,

@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "formats/pprof.h"
 #include "resolve/names.h"
+#include "resolve/sources.h"
 
 // By a second link where there can be one, so that the name never lacks a whole profile.
 static struct error *keep_earlier(const char *path)
@@ -28,6 +29,7 @@ struct error *saving_write(struct profile *profile, const char *path)
 {
 	SCOPED(output_deinit) struct output out = { 0 };
 	TRY(names_complete(profile));
+	TRY(sources_add_checksums(profile));
 	TRY(output_init(&out, path));
 	TRY(pprof_write(&out, profile));
 	TRY(output_flush(&out));

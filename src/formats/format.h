@@ -19,7 +19,9 @@ enum writer_hint {
 struct read_options {
 	struct abi abi; // Preferred where the file reads equally well in several.
 	enum writer_hint writer;
-	const char *sysroot;   // Where the profiled machine's files are, or NULL.
+	const char *sysroot;		// Where the profiled machine's files are, or NULL.
+	const char *const *input_paths; // Every input that is no program; one may explain another.
+	uint32_t input_count;
 	bool refuse_cut_files; // Otherwise the whole records before a cut are used, with a warning.
 };
 

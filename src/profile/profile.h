@@ -28,6 +28,7 @@ struct module {
 	const char *path;     // Where it was when it ran, or "[vdso]" and the like, or NULL.
 	const char *build_id; // In hex, or NULL.
 	int64_t modified;     // Its file's time in seconds when it ran, or 0 if not known.
+	uint64_t code_start, code_end; // Its code's link addresses in whole pages, or 0. Not saved.
 	enum address_kind address_kind;
 	struct abi abi;
 	bool is_program;     // It is what was run, and not a library.

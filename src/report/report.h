@@ -5,6 +5,7 @@
 #include "analysis/groups.h"
 #include "analysis/lines.h"
 #include "base/output.h"
+#include "resolve/sources.h"
 
 /** What the reader's screen can show. */
 struct screen {
@@ -22,6 +23,9 @@ struct report {
 	bool is_mismatched;
 	const struct warnings *warnings;
 	struct screen screen;
+	enum summary_order sorted_by;
+	const struct source_options *source_options;
+	bool omits_source; // The output is to hold no text of source files.
 
 	// Each is NULL unless the user asked for it or the presentation needs it.
 	const struct lines *lines;

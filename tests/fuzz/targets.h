@@ -1,0 +1,13 @@
+// One entry for each parser: it takes any bytes, and must end in a result or an error.
+#ifndef ARCPROF_TESTS_FUZZ_TARGETS_H
+#define ARCPROF_TESTS_FUZZ_TARGETS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum fuzz_outcome { FUZZ_NO_SUCH_TARGET, FUZZ_REFUSED, FUZZ_READ };
+
+/** @p target is a folder of tests/fixtures. Aborts if an error is unclear, or a result wrong. */
+enum fuzz_outcome fuzz_run(const char *target, const uint8_t *data, size_t size);
+
+#endif
