@@ -1,8 +1,5 @@
 // `arcprof gprof`
-#include <math.h>
-
-#include "cli/gprof_views.h"
-#include "resolve/gprof_attribution.h"
+#include "cli/gprof_saved.h"
 
 struct job {
 	struct gprof_settings settings;
@@ -10,6 +7,7 @@ struct job {
 	struct output out;
 	struct gprof_sheet sheet;
 	struct gprof_inputs inputs;
+	struct inputs saved;
 	unsigned outputs;
 	struct gprof_views views;
 	struct executions executions;
@@ -27,6 +25,7 @@ static void job_deinit(struct job *job)
 {
 	executions_deinit(&job->executions);
 	gprof_views_deinit(&job->views);
+	inputs_deinit(&job->saved);
 	gprof_inputs_deinit(&job->inputs);
 	output_deinit(&job->out);
 	gprof_settings_deinit(&job->settings);
@@ -42,10 +41,11 @@ static void analysis_deinit(struct analysis *analysis)
 static struct error *choose_outputs(struct job *job)
 {
 	const struct gprof_inputs *inputs = &job->inputs;
-	unsigned possible = (inputs->profile.histograms.count ? OUTPUT_FLAT : 0U) |
+	unsigned possible = (inputs->holds_samples ? OUTPUT_FLAT : 0U) |
 			    (inputs->holds_arcs ? OUTPUT_GRAPH : 0U);
 	unsigned usual = possible ? possible : OUTPUT_COUNTS;
-	job->outputs = job->settings.wanted ? job->settings.wanted : usual & ~job->settings.mentioned;
+	job->outputs =
+		job->settings.wanted ? job->settings.wanted : usual & ~job->settings.mentioned;
 	if (job->outputs & ~possible & OUTPUT_FLAT)
 		return error_new(
 			"%s is missing its histogram, so there is no flat profile; leave out -p",
@@ -98,22 +98,6 @@ static struct error *write_sum(struct job *job)
 	return gprof_inputs_write_sum(&job->settings, &job->inputs);
 }
 
-static struct gprof_clock read_clock(const struct job *job)
-{
-	struct gprof_clock clock = { .rate = 1, .total = job->views.rows->attribution.total_ticks };
-	if (!job->inputs.profile.histograms.count)
-		return clock;
-	const struct histogram *first = &job->inputs.profile.histograms.items[0];
-	clock.rate = first->shape.rate;
-	memcpy(clock.unit, first->shape.unit, sizeof(clock.unit));
-	clock.abbreviation = first->shape.abbreviation;
-	double bytes = job->settings.symbols.quirks->rounds_granularity_down
-			       ? 2 * trunc(gprof_bin_width(first))
-			       : round(histogram_bin_width(first));
-	clock.bin_bytes = (uint64_t)fmin(bytes, 0x1p63);
-	return clock;
-}
-
 // Uses up the view's attribution.
 static struct error *propagate(struct gprof_view *view, struct analysis *out)
 {
@@ -137,7 +121,10 @@ static struct error *write_times(struct job *job)
 	struct gprof_views *views = &job->views;
 	if (job->settings.adds_static_calls && job->inputs.holds_arcs)
 		TRY(gprof_views_add_static_calls(views));
-	struct gprof_input common = { .clock = read_clock(job), .style = job->settings.style, .has_graph = job->inputs.holds_arcs };
+	struct gprof_input common = { .clock = job->inputs.clock,
+				      .style = job->settings.style,
+				      .has_graph = job->inputs.holds_arcs };
+	common.clock.total = views->rows->attribution.total_ticks;
 	// The profile is the largest thing in memory, and nothing below needs it.
 	profile_deinit(&job->inputs.profile);
 
@@ -160,8 +147,10 @@ static struct error *write_reports(struct job *job)
 {
 	const struct gprof_view *rows = job->views.rows;
 	const struct gprof_settings *settings = &job->settings;
-	struct executions_input counted = { &rows->table, &rows->attribution, settings->symbols.quirks,
-					    settings->style.is_by_line ? &job->inputs.profile : NULL };
+	struct executions_input counted = { &rows->table, &rows->attribution,
+					    settings->symbols.quirks,
+					    settings->style.is_by_line ? &job->inputs.profile
+								       : NULL };
 	if (job->outputs & (OUTPUT_COUNTS | OUTPUT_SOURCE))
 		TRY(executions_count(&counted, &job->executions));
 	if (job->outputs & (OUTPUT_FLAT | OUTPUT_GRAPH))
@@ -176,13 +165,24 @@ static struct error *write_reports(struct job *job)
 	return debug_info_warn(job->inputs.object, job->warnings);
 }
 
+static struct error *analyse_saved(struct job *job)
+{
+	job->settings.symbols.quirks = &quirks_none;
+	TRY(gprof_saved_load(&job->saved, &job->views));
+	TRY(choose_outputs(job));
+	return write_times(job);
+}
+
 static struct error *analyse(struct job *job)
 {
-	TRY(gprof_inputs_load(&job->settings, &job->out, job->warnings, &job->inputs));
 	job->sheet = (struct gprof_sheet){ &job->out, job->settings.wanted & OUTPUT_FILE_INFO };
 	job->views = (struct gprof_views){ .settings = &job->settings,
 					   .inputs = &job->inputs,
 					   .warnings = job->warnings };
+	if (gprof_saved_is_wanted(job->settings.operands))
+		return analyse_saved(job);
+
+	TRY(gprof_inputs_load(&job->settings, &job->out, job->warnings, &job->inputs));
 	TRY(gprof_views_begin(&job->views));
 	TRY(choose_outputs(job));
 	TRY(warn_of_gaps(job));

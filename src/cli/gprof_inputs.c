@@ -1,6 +1,7 @@
 #include "cli/gprof_inputs.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "cli/input_kind.h"
 #include "formats/bsd_layout.h"
@@ -8,6 +9,7 @@
 #include "object/debug_files.h"
 #include "object/elf_file.h"
 #include "object/pe_file.h"
+#include "resolve/gprof_attribution.h"
 
 static struct error *load_program(const struct gprof_settings *settings, struct warnings *warnings,
 				  struct object **out)
@@ -88,6 +90,12 @@ static struct error *load_profile(const struct gprof_settings *settings, const c
 					 "this is a program, not a profile; name one program, and "
 					 "then its profiles");
 
+	if (!format->is_of_one_program)
+		return error_new(
+			"%s is not a gmon.out, and no other profile can come through a pipe "
+			"here; save it to a file, and name that",
+			file.path);
+
 	reading->file = &file;
 	struct error *err = format_read(format, reading);
 	if (!err)
@@ -96,6 +104,21 @@ static struct error *load_profile(const struct gprof_settings *settings, const c
 		err = check_rate(settings->symbols.quirks, reading);
 	reading->file = NULL;
 	return err;
+}
+
+static struct gprof_clock read_clock(const struct profile *profile, const struct quirks *quirks)
+{
+	struct gprof_clock clock = { .rate = 1 };
+	if (!profile->histograms.count)
+		return clock;
+	const struct histogram *first = &profile->histograms.items[0];
+	clock.rate = first->shape.rate;
+	memcpy(clock.unit, first->shape.unit, sizeof(clock.unit));
+	clock.abbreviation = first->shape.abbreviation;
+	double bytes = quirks->rounds_granularity_down ? 2 * trunc(gprof_bin_width(first))
+						       : round(histogram_bin_width(first));
+	clock.bin_bytes = (uint64_t)fmin(bytes, 0x1p63);
+	return clock;
 }
 
 struct error *gprof_inputs_load(const struct gprof_settings *settings, struct output *out,
@@ -117,6 +140,8 @@ struct error *gprof_inputs_load(const struct gprof_settings *settings, struct ou
 		if (settings->wanted & OUTPUT_FILE_INFO)
 			write_file_info(out, path, &reading.facts);
 	}
+	inputs->holds_samples = inputs->profile.histograms.count > 0;
+	inputs->clock = read_clock(&inputs->profile, settings->symbols.quirks);
 	return NULL;
 }
 

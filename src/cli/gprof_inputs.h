@@ -6,10 +6,11 @@
 
 /** All zero is empty. */
 struct gprof_inputs {
-	struct object *object;
+	struct object *object; // NULL, and the profile empty, if the inputs hold their own names.
 	struct profile profile;
-	const char *name; // What to call the profile in messages.
-	bool holds_arcs;
+	const char *name;	  // What to call the profile in messages.
+	struct gprof_clock clock; // Without its total.
+	bool holds_samples, holds_arcs;
 };
 
 /** With -i, writes what each profile holds to @p out. */

@@ -270,6 +270,7 @@ const struct command gprof_command = {
 	.description =
 		"Stands in for GNU gprof: with -b it prints the same bytes, gprof's known errors\n"
 		"included, and warns when those matter. The defaults are a.out and gmon.out.\n"
+		"It also reads saved profiles, which need no PROGRAM and have no such errors.\n"
 		"\n"
 		"A SPEC is NAME as the linker spells it, FILE.c, FILE:NAME or FILE:LINE. An\n"
 		"optional one must be attached, as in -pmain. @FILE reads more arguments from\n"
@@ -280,6 +281,7 @@ const struct command gprof_command = {
 		"  arcprof gprof -b -qparse prog           the call graph from parse down\n"
 		"  arcprof gprof -b -l -p prog             time by source line\n"
 		"  arcprof gprof -A prog                   the source, with calls in the margin\n"
+		"  arcprof gprof -b arcprof.pb.gz          a recording, in gprof's layout\n"
 		"  arcprof gprof -s prog gmon.out.*        sum many runs into gmon.sum\n",
 	.options = options,
 	.option_count = COUNT_OF(options),

@@ -120,9 +120,10 @@ static struct error *measure_drift(struct gprof_views *views, unsigned outputs, 
 		TRY(attribute(views, &views->quirky, views->settings->symbols.quirks));
 	match_remove_bias(&views->match, &views->inputs->profile);
 	TRY(attribute(views, &views->truth, &quirks_none));
-	*out = drift_measure((struct drift_side){ &views->quirky.table, &views->quirky.attribution },
-			     (struct drift_side){ &views->truth.table, &views->truth.attribution },
-			     is_filtered ? &views->rows->selection.filters[FILTER_FLAT] : NULL);
+	*out = drift_measure(
+		(struct drift_side){ &views->quirky.table, &views->quirky.attribution },
+		(struct drift_side){ &views->truth.table, &views->truth.attribution },
+		is_filtered ? &views->rows->selection.filters[FILTER_FLAT] : NULL);
 	if (!(outputs & (OUTPUT_FLAT | OUTPUT_GRAPH)))
 		out->time_share = 0;
 	if (outputs & (OUTPUT_COUNTS | OUTPUT_SOURCE))
@@ -195,13 +196,21 @@ struct error *gprof_views_fill(struct gprof_views *views, unsigned outputs)
 		       : fill_truly(views, by_line);
 }
 
+struct error *gprof_views_select_truth(struct gprof_views *views)
+{
+	views->rows = views->graph = &views->truth;
+	TRY(select_entries(views, &views->truth, 0));
+	return filter_calls(&views->truth);
+}
+
 struct error *gprof_views_add_static_calls(struct gprof_views *views)
 {
 	if (!static_calls_supported(views->inputs->object))
-		return warnings_add(views->warnings,
-				    "-c is not supported for the CPU of %s, so the graph has only the "
-				    "calls that ran",
-				    views->inputs->object->path);
+		return warnings_add(
+			views->warnings,
+			"-c is not supported for the CPU of %s, so the graph has only the "
+			"calls that ran",
+			views->inputs->object->path);
 	const struct function_table *all;
 	TRY(find_all_functions(views, &all));
 	return gprof_static_calls_add(&views->graph->selection.places, all, &views->inputs->profile,

@@ -32,6 +32,9 @@ struct error *gprof_views_begin(struct gprof_views *views);
 /** Charge the samples and calls, and select as the options say, for a set of @p outputs. */
 struct error *gprof_views_fill(struct gprof_views *views, unsigned outputs);
 
+/** In place of both steps, where the caller has filled the truth's table and attribution. */
+struct error *gprof_views_select_truth(struct gprof_views *views);
+
 /** Add to the graph the calls that are in the code. */
 struct error *gprof_views_add_static_calls(struct gprof_views *views);
 
