@@ -22,6 +22,12 @@ struct error *analysis_take_option(struct analysis_settings *settings,
 	case OPTION_SYSROOT:
 		settings->input.sysroot = value;
 		return require_folder(option, value);
+	case OPTION_TRACE:
+		return VECTOR_PUSH(&settings->input.traces.paths, value);
+	case OPTION_WORD_SIZE:
+		return trace_take_word_size(&settings->input.traces, option, value);
+	case OPTION_LOAD_ADDRESS:
+		return trace_take_load_address(&settings->input.traces, value);
 	case OPTION_METRIC:
 		settings->metric = value;
 		return NULL;
@@ -42,6 +48,7 @@ struct error *analysis_take_option(struct analysis_settings *settings,
 void analysis_settings_deinit(struct analysis_settings *settings)
 {
 	vector_deinit(&settings->input.debug_folders);
+	vector_deinit(&settings->input.traces.paths);
 	for (size_t i = 0; i < SUMMARY_FILTERS; i++)
 		name_filter_deinit(&settings->summary.filters[i]);
 }

@@ -12,6 +12,9 @@ enum {
 	OPTION_METRIC,
 	OPTION_NO_FOLD,
 	OPTION_NO_INLINE,
+	OPTION_TRACE,
+	OPTION_WORD_SIZE,
+	OPTION_LOAD_ADDRESS,
 	OPTION_OWN = OPTION_LONG_ONLY + 64, // A command's own options are numbered from here.
 };
 
@@ -31,6 +34,12 @@ enum {
 	{ OPTION_FILTER + KEEP_PROCESS, "process", "PATTERN", .help = "keep only processes of this name or number" }, \
 	{ OPTION_FILTER + KEEP_RANK, "rank", "N", .help = "keep only this MPI rank" }, \
 	{ OPTION_FILTER + KEEP_MODULE, "module", "PATTERN", .help = "keep only the time in programs and libraries that match" }
+#define TRACE_LAYOUT_OPTIONS \
+	{ OPTION_WORD_SIZE, "word-size", "BYTES", .help = "the size of a trace's words: 4 (the default) or 8", .choices = CHOICES(trace_word_sizes) }, \
+	{ OPTION_LOAD_ADDRESS, "load-address", "ADDRESS", .help = "where a traced position-independent program was loaded" }
+#define TRACE_OPTIONS \
+	{ OPTION_TRACE, "trace", "FILE", .help = "read a raw call trace of the program that is named" }, \
+	TRACE_LAYOUT_OPTIONS
 // clang-format on
 
 /** All zero is the defaults. A command may set what it needs in `input`. */

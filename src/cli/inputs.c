@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "base/path.h"
+#include "cli/trace_inputs.h"
 #include "object/debug_info.h"
 #include "profile/stacks.h"
 #include "resolve/diagnose.h"
@@ -13,13 +14,15 @@ struct loader {
 	const struct input_options *options;
 	struct debug_search search;
 	struct warnings *warnings;
+	const char **profile_paths;
 	uint32_t gmon_count;
 };
 
-static struct error *name_profile(struct inputs *inputs)
+static struct error *name_profile(struct inputs *inputs, const struct trace_options *traces)
 {
-	uint32_t count = inputs->files.profiles.count;
-	inputs->name = inputs->files.profiles.items[0].path;
+	uint32_t count = inputs->files.profiles.count + traces->paths.count;
+	inputs->name =
+		traces->paths.count ? traces->paths.items[0] : inputs->files.profiles.items[0].path;
 	if (count == 1)
 		return NULL;
 	return arena_format(&inputs->files.arena, &inputs->name, "the sum of %u profiles", count);
@@ -52,17 +55,31 @@ static uint64_t weight_of_events(const struct profile *profile, uint32_t count)
 	return sum;
 }
 
+struct error *inputs_end_run(struct inputs *inputs, const struct input_options *options)
+{
+	struct metric *first_run = &inputs->profile.metrics[METRIC_FIRST_RUN];
+	if (!options->is_for_ordering || !first_run->records.count)
+		return NULL;
+	TRY(VECTOR_PUSH(&inputs->first_runs, (struct metric){ .records = first_run->records }));
+	hash_index_deinit(&first_run->index);
+	*first_run = (struct metric){ 0 };
+	return NULL;
+}
+
 static struct error *read_named_file(const struct loader *loader, const struct profile_file *input,
 				     bool may_differ)
 {
 	struct profile *profile = &loader->inputs->profile;
-	struct read_options options = { .sysroot = loader->options->sysroot };
+	struct read_options options = { .sysroot = loader->options->sysroot,
+					.input_paths = loader->profile_paths,
+					.input_count = loader->inputs->files.profiles.count };
 	struct reading reading = { .options = &options,
 				   .profile = profile,
 				   .warnings = loader->warnings };
 	uint32_t known = profile->events.count;
 	uint64_t before = weight_of_events(profile, known);
 	TRY(profile_file_read(input, &reading));
+	TRY(inputs_end_run(loader->inputs, loader->options));
 	if (may_differ || !known || profile->events.count == known ||
 	    weight_of_events(profile, known) != before)
 		return NULL;
@@ -97,6 +114,7 @@ static struct error *load_named(const struct loader *loader)
 	if (!loader->gmon_count)
 		TRY(module_files_warn_unused(&inputs->profile, &naming.search, loader->warnings));
 	inputs->is_named = true;
+	progress_begin(&loader->warnings->progress, "finding names", 0);
 	return symbolise(&inputs->profile, &naming, loader->warnings);
 }
 
@@ -144,19 +162,35 @@ struct error *inputs_load(struct arguments operands, const struct input_options 
 			    .use_debuginfod = options->uses_system_files },
 		.warnings = warnings,
 	};
-	TRY(input_files_gather(operands, warnings, &out->files));
-	TRY(name_profile(out));
+	const struct trace_options *traces = &options->traces;
+	if (traces->has_layout && !traces->paths.count)
+		return error_usage(
+			"--word-size and --load-address describe a trace; name one with --trace");
+	TRY(traces->paths.count ? trace_inputs_gather(operands, warnings, &out->files)
+				: input_files_gather(operands, warnings, &out->files));
+	TRY(name_profile(out, traces));
 	TRY(pair_debug_files(&out->files));
-	for (uint32_t i = 0; i < out->files.profiles.count; i++)
+	TRY(ARENA_NEW(&out->files.arena, loader.profile_paths, out->files.profiles.count));
+	for (uint32_t i = 0; i < out->files.profiles.count; i++) {
+		loader.profile_paths[i] = out->files.profiles.items[i].path;
 		loader.gmon_count += out->files.profiles.items[i].format->is_of_one_program;
+	}
 	out->profile.drops_contexts = options->drops_contexts;
+	if (traces->paths.count)
+		TRY(trace_inputs_load(out, options, &loader.search, warnings));
+	progress_begin(&warnings->progress, "reading profiles", out->files.profiles.count);
 	if (loader.gmon_count < out->files.profiles.count)
 		TRY(load_named(&loader));
-	return loader.gmon_count ? load_gmon(&loader) : NULL;
+	if (loader.gmon_count)
+		TRY(load_gmon(&loader));
+	return trace_inputs_protect(out, traces);
 }
 
 void inputs_deinit(struct inputs *inputs)
 {
+	for (uint32_t i = 0; i < inputs->first_runs.count; i++)
+		vector_deinit(&inputs->first_runs.items[i].records);
+	vector_deinit(&inputs->first_runs);
 	profile_deinit(&inputs->profile);
 	gmon_inputs_deinit(&inputs->gmon);
 	input_files_deinit(&inputs->files);

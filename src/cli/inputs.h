@@ -3,11 +3,13 @@
 #define ARCPROF_CLI_INPUTS_H
 
 #include "cli/gmon_inputs.h"
+#include "cli/trace_options.h"
 
 /** All zero gives every gmon.out to `gmon`, and names the rest by their symbols alone. */
 struct input_options {
 	VECTOR(const char *) debug_folders;
 	const char *sysroot;
+	struct trace_options traces;
 	bool uses_system_files; // Debug files of the system's, and debuginfod.
 	bool refines;		// Adds those to what a saved profile has.
 	bool needs_names;	// Everything must end up in `profile`.
@@ -15,7 +17,8 @@ struct input_options {
 	bool wants_inlined;
 	bool wants_static_calls;
 	bool drops_contexts;
-	bool chooses_event; // So inputs of different events may be given together.
+	bool is_for_ordering; // Fills `first_runs`, and takes neighbours in a trace for arcs.
+	bool chooses_event;   // So inputs of different events may be given together.
 };
 
 /** All zero is empty. */
@@ -23,14 +26,18 @@ struct inputs {
 	struct input_files files;
 	const char *name; // What to call the profile in messages.
 	struct gmon_inputs gmon;
-	struct profile profile; // Every location has its frames.
-	bool is_named;		// Everything is in `profile`. Otherwise everything is in `gmon`.
+	struct profile profile;		  // Every location has its frames.
+	VECTOR(struct metric) first_runs; // The METRIC_FIRST_RUN of each input that has one.
+	bool is_named; // Everything is in `profile`. Otherwise everything is in `gmon`.
 };
 
 /** Read everything, and warn of whatever limits or spoils a report. */
 struct error *inputs_load(struct arguments operands, const struct input_options *options,
 			  struct warnings *warnings, struct inputs *out);
 void inputs_deinit(struct inputs *inputs);
+
+/** For loaders: one input has been added to the profile. */
+struct error *inputs_end_run(struct inputs *inputs, const struct input_options *options);
 
 /** The program's name, or failing that the profile's. */
 const char *inputs_title(const struct inputs *inputs);

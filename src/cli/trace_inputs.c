@@ -1,0 +1,51 @@
+#include "cli/trace_inputs.h"
+
+#include "resolve/trace_profile.h"
+
+struct error *trace_inputs_gather(struct arguments operands, struct warnings *warnings,
+				  struct input_files *out)
+{
+	for (uint32_t i = 0; i < operands.count; i++) {
+		uint32_t first = out->profiles.count;
+		TRY(input_files_add(out, operands.values[i], warnings));
+		for (; first < out->profiles.count; first++)
+			out->profiles.items[first].operand = i;
+	}
+	return NULL;
+}
+
+struct error *trace_inputs_load(struct inputs *inputs, const struct input_options *options,
+				const struct debug_search *search, struct warnings *warnings)
+{
+	const struct trace_options *traces = &options->traces;
+	if (inputs->files.programs.count != 1)
+		return error_usage(
+			"a trace holds only addresses, so name the one program that %s is "
+			"a trace of",
+			traces->paths.items[0]);
+	struct object *object = inputs->files.programs.items[0];
+	SCOPED(function_table_deinit) struct function_table table = { 0 };
+	SCOPED(namer_deinit)
+	struct namer namer = { .profile = &inputs->profile, .object = object, .table = &table };
+	struct trace_reading reading = { &namer, warnings, options->is_for_ordering };
+	progress_begin(&warnings->progress, "reading traces", 0);
+	TRY(debug_files_attach(object, search, warnings));
+	TRY(function_table_build(object, &(struct symbol_rules){ .quirks = &quirks_none }, &table));
+	TRY(trace_profile_begin(&namer, inputs->name));
+	for (uint32_t i = 0; i < traces->paths.count; i++) {
+		SCOPED(trace_stream_deinit) struct trace_stream stream = { 0 };
+		TRY(trace_options_open(traces, object, traces->paths.items[i], &stream));
+		TRY(trace_profile_add(&reading, &stream));
+		TRY(inputs_end_run(inputs, options));
+	}
+	inputs->is_named = true;
+	return NULL;
+}
+
+struct error *trace_inputs_protect(struct inputs *inputs, const struct trace_options *options)
+{
+	for (uint32_t i = 0; i < options->paths.count; i++)
+		TRY(VECTOR_PUSH(&inputs->files.profiles,
+				(struct profile_file){ .path = options->paths.items[i] }));
+	return NULL;
+}
