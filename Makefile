@@ -55,7 +55,7 @@ lint:
 	scripts/lint
 
 install: all
-	@meson configure $(BUILD) --prefix=$(abspath $(PREFIX))
+	@meson configure $(BUILD) --prefix="$$(realpath -ms -- "$(PREFIX)")"
 	meson install -C $(BUILD)
 
 dist:

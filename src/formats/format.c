@@ -88,7 +88,9 @@ struct error *format_refusal(const struct mapped_file *file)
 struct error *format_read(const struct format *format, struct reading *reading)
 {
 	reading->facts = (struct file_facts){ 0 };
-	TRY(format->read(reading));
+	struct error *err = format->read(reading);
+	if (err)
+		return err == error_no_memory() ? error_wrap(err, "%s", reading->file->path) : err;
 	profile_end_input(reading->profile);
 	progress_advance(&reading->warnings->progress, 1);
 	return NULL;

@@ -55,7 +55,7 @@ static struct error *write_row(struct output *out, struct summary *summary, uint
 		output_text(out, i ? "," : "");
 		write_text(out, texts[i]);
 	}
-	write_number(out, place.file ? (double)place.line : NAN);
+	write_count(out, place.line, place.line != 0);
 	write_number(out, summary_seconds(summary, row->self));
 	write_number(out, summary_seconds(summary, row->total));
 	write_number(out, row->samples);

@@ -48,7 +48,7 @@ static struct error *write_identity(struct output *out, struct summary *summary,
 	output_text(out, ", \"path\": ");
 	json_string(out, place.file);
 	output_text(out, ", \"line\": ");
-	json_count(out, place.line, place.file != NULL);
+	json_count(out, place.line, place.line != 0);
 	return NULL;
 }
 

@@ -47,7 +47,7 @@ static struct error *write_line(struct output *out, struct summary *summary,
 	output_text(out, ", \"path\": ");
 	json_string(out, place.file);
 	output_text(out, ", \"line\": ");
-	json_count(out, place.line, place.file != NULL);
+	json_count(out, place.line, place.line != 0);
 	output_text(out, ", \"function\": ");
 	json_string(out, name);
 	json_time_member(out, summary, "self", line->time);

@@ -94,11 +94,11 @@ def test_a_warning_about_a_gmon_out_is_saved_with_it(tmp_path):
 
 @pytest.mark.parametrize("copy", [False, True])
 def test_format_1_opens_whole(tmp_path, copy):
-    path = FIXTURES / "saved" / "format-1.pb.gz"
+    path = FIXTURES / "pprof" / "format-1.pb.gz"
     if copy:
         path = merge(tmp_path / "copy", "--keep-threads", path)
     found = report("--lines", "--by", "thread", path)
-    expected = (FIXTURES / "saved" / "format-1.json").read_text()
+    expected = (ROOT / "tests/e2e/saved-format-1.json").read_text()
     assert_holds(found, json.loads(expected))
 
 

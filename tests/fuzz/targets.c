@@ -174,7 +174,8 @@ static enum fuzz_outcome run_target(const struct target *target, const uint8_t *
 	require(file.data != NULL, "there is memory");
 	memcpy(file.data, data, size);
 	struct error *err = target->read(target->name, &file, &warnings);
-	require(err != error_no_memory(), "a small input needs little memory");
+	require(!err || !strstr(err->message, error_out_of_memory.message),
+		"a small input needs little memory");
 	return error_discard(err) ? FUZZ_REFUSED : FUZZ_READ;
 }
 

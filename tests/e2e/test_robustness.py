@@ -1,0 +1,146 @@
+"""Damaged input, too little memory and hostile surroundings end in a result or a clear error."""
+
+import gzip
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+import zlib
+
+import pytest
+from support import pprof
+from support.run import ARCPROF, ENVIRONMENT, FIXTURES, ROOT, arcprof, refusal, report, run
+from support.sketch import Sketch, save
+
+REPLAY = ARCPROF.parent / "tests" / "fuzz" / "replay"
+SEEDS = sorted(path for path in FIXTURES.glob("*/*") if path.is_file())
+FINDINGS = sorted(FIXTURES.glob("*/found/*"))
+plain_build_only = pytest.mark.plain_build_only
+
+
+def name_of(path):
+    return str(path.relative_to(FIXTURES))
+
+
+@pytest.mark.parametrize("seed", SEEDS, ids=name_of)
+def test_every_fixture_may_be_cut_anywhere_or_changed(seed):
+    assert run(REPLAY, seed.parent.name, 1000, seed).stdout == "read\n"
+
+
+@pytest.mark.parametrize("finding", FINDINGS, ids=map(name_of, FINDINGS))
+def test_what_the_fuzzer_found_stays_fixed(finding):
+    assert run(REPLAY, finding.parents[1].name, 0, finding).stdout in ("read\n", "refused\n")
+
+
+def small_runs(folder):
+    calls = {("main", "_Z5parsev"): 1, ("_Z5parsev", "lex.part.0"): 7}
+    gmon = Sketch({"lex.part.0": 30, "_Z5parsev": 4}, calls).write(folder)
+    saved = FIXTURES / "pprof" / "format-1.pb.gz"
+    return {
+        "report": ["report", "--format=json", *gmon],
+        "gprof": ["gprof", "-b", *gmon],
+        "views": ["report", "--lines", "--tree", "--by=thread", "--focus=parse", saved],
+        "merge": ["merge", "-o", "-", *gmon],
+    }
+
+
+@plain_build_only
+@pytest.mark.parametrize("job", ["report", "gprof", "views", "merge"])
+def test_each_allocation_may_fail(tmp_path, job):
+    shim = tmp_path / "fail.so"
+    run("gcc", "-O1", "-shared", "-fPIC", ROOT / "tests/fuzz/fail_allocation.c", "-o", shim)
+    command = small_runs(tmp_path)[job]
+    whole = arcprof(*command, env={"LD_PRELOAD": str(shim)})
+    count = int(whole.stderr.split()[-1])
+    assert count > 20
+    for number in range(1, count + 1):
+        failing = {"LD_PRELOAD": str(shim), "FAIL_ALLOCATION": str(number)}
+        result = arcprof(*command, env=failing, status=None)
+        if result.returncode == 0:
+            assert result.stdout == whole.stdout, number
+        else:
+            assert result.returncode == 1 and "memory" in result.stderr, (number, result.stderr)
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
+
+
+@plain_build_only
+def test_a_file_that_expands_without_end_is_refused(tmp_path):
+    start = gzip.compress(pprof.Saved().data() + pprof.varint(6 << 3 | 2) + pprof.varint(2**40))
+    zeros = zlib.compress(bytes(1 << 24), 9, 31)
+    (bomb,) = save(tmp_path, bomb=start + zeros * 300)
+    assert "bomb" in refusal("report", bomb, preexec_fn=limit_memory, timeout=20)
+
+
+def big_profile(path):
+    chance = random.Random(1)
+    profile = pprof.Saved()
+    profile.samples("main;" + ";".join(f"f{i}" for i in range(300)), 1)
+    stacks = (pprof.packed(1, chance.choices(range(1, 300), k=40)) for _ in range(3000))
+    profile.body += b"".join(pprof.field(2, s + pprof.packed(2, [1, 10**6, 0])) for s in stacks)
+    return profile.write(path)
+
+
+def test_a_kill_at_any_moment_leaves_the_earlier_file_or_the_new(tmp_path):
+    source = big_profile(tmp_path / "in")
+    (output,) = save(tmp_path, out_json="earlier")
+    command = [ARCPROF, "report", "--tree", "-o", output, source]
+    started = time.monotonic()
+    whole = arcprof("report", "--tree", "--format=json", source).stdout
+    length = time.monotonic() - started
+    for tenth in range(1, 9):
+        with subprocess.Popen(command, env=ENVIRONMENT) as process:
+            time.sleep(length * tenth / 10)
+            process.kill()
+        assert output.read_text() in ("earlier", whole)
+        others = [path for path in tmp_path.iterdir() if path not in (source, output)]
+        assert all(path.read_text() == whole for path in others)
+
+
+def test_a_folder_that_cannot_be_written_is_named(tmp_path):
+    files = Sketch({"f": 1}).write(tmp_path)
+    for folder in "/proc/self", tmp_path / "absent":
+        assert f"cannot write {folder}/p.json" in refusal(
+            "report", "-o", f"{folder}/p.json", *files
+        )
+
+
+def test_a_file_that_shrinks_while_it_is_read_is_named(tmp_path):
+    sketch = Sketch({f"function_{i}": 1 for i in range(500)})
+    program, profile = sketch.write(tmp_path)
+    os.mkfifo(tmp_path / "pipe")
+    command = [ARCPROF, "report", "-o", tmp_path / "out.json", program, tmp_path / "pipe"]
+    with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
+        # Opening waits until arcprof has mapped the program and come to the pipe.
+        with open(tmp_path / "pipe", "wb") as pipe:
+            os.truncate(program, 0)
+            pipe.write(profile.read_bytes())
+        assert f"{program}: the file shrank" in process.stderr.read()
+    assert process.returncode == 1 and not (tmp_path / "out.json").exists()
+
+
+@pytest.mark.parametrize("disposition", [signal.SIG_DFL, signal.SIG_IGN])
+def test_a_reader_that_stops_early_gets_no_complaint(tmp_path, disposition):
+    command = [ARCPROF, "report", "--tree", "--format=json", big_profile(tmp_path / "in")]
+    with subprocess.Popen(
+        command,
+        env=ENVIRONMENT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGPIPE, disposition),
+    ) as process:
+        assert process.stdout.readline() == b"{\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode in (0, -signal.SIGPIPE)
+
+
+def test_a_name_may_be_very_long(tmp_path):
+    name = "f" * 1_000_000
+    path = pprof.saved(tmp_path / "p", {name: 1})
+    assert report(path).function(name)["self_samples"] == 1
+    assert len(arcprof("report", path).stdout) < 1000
