@@ -208,13 +208,10 @@ IN_HOOKS void counting_call(uint64_t from, uint64_t address)
 		count_slowly(RECORD_CALL, from, address, 0);
 }
 
-#define HOOK(name, parameters)         \
-	EXPORTED void name parameters; \
-	IN_HOOKS __attribute__((aligned(64))) void name parameters
-
+#define HOOK IN_HOOKS __attribute__((aligned(64)))
 #define RETURN_ADDRESS cpu_code_address((uint64_t)__builtin_return_address(0))
 
-HOOK(__cyg_profile_func_enter, (void *function, void *call_site))
+HOOK void __cyg_profile_func_enter(void *function, void *call_site)
 {
 	uint64_t from = cpu_code_address((uint64_t)call_site);
 	if (!count_if_known(from, RETURN_ADDRESS))
@@ -228,13 +225,13 @@ IN_HOOKS __attribute__((noinline)) static void trace_exit(uint64_t function, uin
 		trace_return(thread, function, cpu_code_address(call_site));
 }
 
-HOOK(__cyg_profile_func_exit, (void *function, void *call_site))
+HOOK void __cyg_profile_func_exit(void *function, void *call_site)
 {
 	if (__builtin_expect(process.writes_trace, 0))
 		trace_exit((uint64_t)function, (uint64_t)call_site);
 }
 
-HOOK(__sanitizer_cov_trace_pc, (void))
+HOOK void __sanitizer_cov_trace_pc(void)
 {
 	if (!count_if_known(0, RETURN_ADDRESS))
 		count_slowly(RECORD_BLOCK, 0, RETURN_ADDRESS, 0);

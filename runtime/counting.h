@@ -4,6 +4,9 @@
 
 #include "thread.h"
 
+/** The calling thread's table, as the hooks see it, or NULL. */
+extern THREAD_LOCAL struct table *hook_table;
+
 bool counting_begin_thread(struct thread *thread);
 
 /** In the child of a `fork`. */
@@ -19,5 +22,9 @@ void counting_end_unload(void);
 /** For the -pg hook in assembly: count a call, or one that it did not find in the table. */
 void counting_call(uint64_t from, uint64_t address);
 void counting_missed_call(uint64_t from, uint64_t address);
+
+EXPORTED void __cyg_profile_func_enter(void *function, void *call_site);
+EXPORTED void __cyg_profile_func_exit(void *function, void *call_site);
+EXPORTED void __sanitizer_cov_trace_pc(void);
 
 #endif

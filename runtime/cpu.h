@@ -4,7 +4,8 @@
 //	CPU_REGISTERS, CPU_SP, CPU_FP, CPU_RETURN
 //	CPU_HAS_LINK_REGISTER	a call leaves the stack alone
 //	cpu_syscall		which leaves errno alone
-//	cpu_increment		safe against the thread's own signal handlers; gives the old value
+//	cpu_increment		safe against the thread's own signal handlers
+//	cpu_take_next		the same, and gives the old value
 //	cpu_capture		the caller's registers
 //	cpu_interrupted		the registers in a signal's context
 //	cpu_code_address	a return address without its signature

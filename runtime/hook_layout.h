@@ -5,6 +5,9 @@
 #define HASH_FACTOR 0x61c88647
 #define HASH_SHIFT 16
 
+#define NEAR_HOOKS 5
+#define NEAR_HOOK_SIZE 128
+
 #define TABLE_OPEN_MASK 0
 #define TABLE_HEADS 24
 

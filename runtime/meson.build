@@ -29,6 +29,7 @@ runtime_sources = files(
   'modules.c',
   'modules_path.c',
   'modules_vdso.c',
+  'near_hooks.c',
   'peek.c',
   'sampling.c',
   'store.c',

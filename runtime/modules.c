@@ -18,21 +18,48 @@ struct program modules_program;
 
 static struct recording_module *chains[1 << CHAIN_BITS];
 static const struct link_map *program_map, *last_permanent;
-static struct segments program_segments;
 static struct cfi_index program_index;
 static uint64_t vdso_address, loader_address;
 
-static void measure_program(void)
+static void measure_program(struct segments segments)
 {
-	modules_program = (struct program){ .start = UINT64_MAX, .bias = program_segments.bias };
-	for (unsigned i = 0; i < program_segments.count; i++) {
-		const Elf64_Phdr *segment = &program_segments.items[i];
-		uint64_t start = program_segments.bias + segment->p_vaddr;
+	modules_program = (struct program){ .start = UINT64_MAX, .segments = segments };
+	for (unsigned i = 0; i < segments.count; i++) {
+		const Elf64_Phdr *segment = &segments.items[i];
+		uint64_t start = segments.bias + segment->p_vaddr;
 		if (segment->p_type != PT_LOAD)
 			continue;
 		modules_program.start = MIN(modules_program.start, start);
 		modules_program.end = MAX(modules_program.end, start + segment->p_memsz);
 	}
+}
+
+const Elf64_Phdr *segments_find(struct segments segments, uint32_t type)
+{
+	for (unsigned i = 0; i < segments.count; i++)
+		if (segments.items[i].p_type == type)
+			return &segments.items[i];
+	return NULL;
+}
+
+uint64_t segments_dynamic(struct segments segments, int64_t tag)
+{
+	const Elf64_Phdr *dynamic = segments_find(segments, PT_DYNAMIC);
+	if (!dynamic)
+		return 0;
+	const Elf64_Dyn *entry = (const Elf64_Dyn *)(segments.bias + dynamic->p_vaddr);
+	while (entry->d_tag != DT_NULL && entry->d_tag != tag)
+		entry++;
+	return entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+// The loader adds the bias in place where the table is writable.
+const void *segments_table(struct segments segments, int64_t tag)
+{
+	uint64_t address = segments_dynamic(segments, tag);
+	if (address && !(segments_find(segments, PT_DYNAMIC)->p_flags & PF_W))
+		address += segments.bias;
+	return (const void *)address;
 }
 
 void modules_init(struct peek *peek)
@@ -45,9 +72,8 @@ void modules_init(struct peek *peek)
 	program_map = last_permanent = found.dlfo_link_map;
 	while (last_permanent->l_next)
 		last_permanent = last_permanent->l_next;
-	program_segments = (struct segments){ (const Elf64_Phdr *)getauxval(AT_PHDR),
-					      (unsigned)getauxval(AT_PHNUM), program_map->l_addr };
-	measure_program();
+	measure_program((struct segments){ (const Elf64_Phdr *)getauxval(AT_PHDR),
+					   (unsigned)getauxval(AT_PHNUM), program_map->l_addr });
 	if (!found.dlfo_eh_frame)
 		program_index = cfi_index_program(peek, program_map->l_addr);
 }
@@ -76,7 +102,7 @@ static struct segments segments_of(struct peek *peek, const struct dl_find_objec
 {
 	uint64_t bias = found->dlfo_link_map->l_addr;
 	if (found->dlfo_link_map == program_map)
-		return program_segments;
+		return modules_program.segments;
 	// Where a module has gaps, the loader gives the bounds of one segment only.
 	struct segments segments = segments_at(peek, (uint64_t)found->dlfo_map_start, bias);
 	return segments.count ? segments : segments_at(peek, bias, bias);

@@ -26,9 +26,16 @@ struct segments {
 	uint64_t bias;
 };
 
-/** The extent of the program itself. */
+const Elf64_Phdr *segments_find(struct segments segments, uint32_t type);
+
+/** A number in the dynamic section, or the table that it points to. 0 if there is none. */
+uint64_t segments_dynamic(struct segments segments, int64_t tag);
+const void *segments_table(struct segments segments, int64_t tag);
+
+/** The program itself. */
 extern struct program {
-	uint64_t start, end, bias;
+	uint64_t start, end;
+	struct segments segments;
 } modules_program;
 
 void modules_init(struct peek *peek);

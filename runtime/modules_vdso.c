@@ -2,20 +2,6 @@
 #include "modules.h"
 #include "text.h"
 
-static const void *dynamic_table(struct segments segments, int64_t tag)
-{
-	for (unsigned i = 0; i < segments.count; i++) {
-		if (segments.items[i].p_type != PT_DYNAMIC)
-			continue;
-		const Elf64_Dyn *entry =
-			(const Elf64_Dyn *)(segments.bias + segments.items[i].p_vaddr);
-		for (; entry->d_tag != DT_NULL; entry++)
-			if (entry->d_tag == tag)
-				return (const void *)(segments.bias + entry->d_un.d_ptr);
-	}
-	return NULL;
-}
-
 static void write_symbol(struct writer *writer, uint32_t module, const char *name, uint64_t address,
 			 uint64_t size)
 {
@@ -32,9 +18,9 @@ static void write_symbol(struct writer *writer, uint32_t module, const char *nam
 void modules_name_vdso(struct writer *writer, struct peek *peek, const struct module *module,
 		       struct segments segments)
 {
-	const Elf64_Sym *symbols = dynamic_table(segments, DT_SYMTAB);
-	const char *names = dynamic_table(segments, DT_STRTAB);
-	const uint32_t *hash = dynamic_table(segments, DT_HASH);
+	const Elf64_Sym *symbols = segments_table(segments, DT_SYMTAB);
+	const char *names = segments_table(segments, DT_STRTAB);
+	const uint32_t *hash = segments_table(segments, DT_HASH);
 	if (!symbols || !names)
 		return;
 	// Without the old hash table to count them: the names follow the symbols.

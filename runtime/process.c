@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 
 #include "counting.h"
+#include "near_hooks.h"
 #include "sampling.h"
 #include "signals.h"
 #include "text.h"
@@ -152,6 +153,8 @@ static void begin_recording(char **environment)
 	peek_forget(&peek);
 	cpu_init();
 	modules_init(&peek);
+	if (!process.writes_trace)
+		near_hooks_install();
 	threads_init();
 	signals_init();
 	pthread_atfork(NULL, NULL, process_restart);

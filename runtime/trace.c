@@ -14,7 +14,7 @@ static ALWAYS_INLINE bool append(struct recording_trace *piece, uint64_t word)
 {
 	if (!piece)
 		return false;
-	uint64_t place = cpu_increment(&piece->taken);
+	uint64_t place = cpu_take_next(&piece->taken);
 	if (place >= (size_of(piece) - sizeof(*piece)) / sizeof(word))
 		return false;
 	((uint64_t *)(piece + 1))[place] = word;
@@ -48,7 +48,7 @@ static ALWAYS_INLINE void write_word(struct thread *thread, uint64_t word)
 static ALWAYS_INLINE uint64_t link_address(uint64_t address)
 {
 	return address >= modules_program.start && address < modules_program.end
-		       ? address - modules_program.bias
+		       ? address - modules_program.segments.bias
 		       : 0;
 }
 

@@ -1,5 +1,6 @@
 #include "unwind.h"
 
+#include "near_hooks.h"
 #include "sections.h"
 
 enum { LARGEST_PLAIN_FRAME = 1 << 20, MOST_OWN_FRAMES = 256 };
@@ -261,7 +262,7 @@ void unwind(struct unwinder *u, struct writer *writer, struct peek *peek,
 	u->is_whole = false;
 	for (unsigned own_frames = 0; own_frames < MOST_OWN_FRAMES;) {
 		uint64_t address = code_address(&walk);
-		bool is_hook = IS_IN_SECTION(arcprof_hooks, address);
+		bool is_hook = IS_IN_SECTION(arcprof_hooks, address) || near_hooks_hold(address);
 		bool is_wait = IS_IN_SECTION(arcprof_waits, address);
 		if (is_hook && !u->depth) {
 			u->frames[u->depth++] = (struct frame){ .type = FRAME_HOOKS };

@@ -41,7 +41,12 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
 	return x0;
 }
 
-static inline __attribute__((always_inline)) uint64_t cpu_increment(uint64_t *count)
+static inline __attribute__((always_inline)) void cpu_increment(uint64_t *count)
+{
+	__atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+}
+
+static inline __attribute__((always_inline)) uint64_t cpu_take_next(uint64_t *count)
 {
 	return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
 }

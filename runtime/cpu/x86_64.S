@@ -15,15 +15,15 @@
 
 // `count_if_known` of counting.c. Only r11 is free: r10 can hold a static chain or a realigned frame's
 // base. Falls through if the call is not in the table.
-	.macro	count_call from
-	mov	hook_table@gottpoff(%rip), %r11
+	.macro	count_call from, table=hook_table@gottpoff
+	mov	\table(%rip), %r11
 	mov	%r10, -8(%rsp)
 	mov	%fs:(%r11), %r11
 	test	%r11, %r11
 	jz	3f
 	imul	$HASH_FACTOR, (%rsp), %r10
 	shr	$HASH_SHIFT, %r10
-	add	\from, %r10d
+	add	\from, %r10
 	and	TABLE_OPEN_MASK(%r11), %r10d
 	mov	TABLE_HEADS(%r11, %r10, 8), %r11
 1:	test	%r11, %r11
@@ -90,6 +90,28 @@ function missed
 	.cfi_restore %rbp
 	ret
 end missed
+
+// The page that near_hooks.c copies. Each hook ends in a jump to the real one, for a miss.
+	.macro	near_hook number, from
+	.org	near_hooks_page + NEAR_HOOK_SIZE * (\number + 1), 0xcc
+	.ifnb	\from
+	count_call \from, near_hooks_page
+	jmp	*near_hooks_page + 8 * (\number + 1)(%rip)
+	.else
+	ret
+	.endif
+	.endm
+
+	.section .rodata
+	.globl	near_hooks_page
+	.hidden	near_hooks_page
+near_hooks_page:
+	near_hook 0, 8(%rbp)
+	near_hook 1, 8(%rsp)
+	near_hook 2, %rsi
+	near_hook 3, $0
+	near_hook 4
+	.org	near_hooks_page + NEAR_HOOK_SIZE * (NEAR_HOOKS + 1), 0xcc
 
 	.text
 

@@ -37,7 +37,13 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it.
-static inline __attribute__((always_inline)) uint64_t cpu_increment(uint64_t *count)
+static inline __attribute__((always_inline)) void cpu_increment(uint64_t *count)
+{
+	__asm__ volatile("incq %0" : "+m"(*count));
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it.
+static inline __attribute__((always_inline)) uint64_t cpu_take_next(uint64_t *count)
 {
 	uint64_t old = 1;
 	__asm__ volatile("xaddq %0, %1" : "+r"(old), "+m"(*count));
