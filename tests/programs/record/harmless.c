@@ -1,0 +1,221 @@
+// What recording must leave as it is.
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include "scenario.h"
+
+KEEP static void hot(void)
+{
+	BURN(100);
+}
+
+#if defined(__AVX__)
+typedef double wide __attribute__((vector_size(32)));
+#else
+typedef double wide __attribute__((vector_size(16)));
+#endif
+
+enum { LAST = sizeof(wide) / sizeof(double) - 1 };
+
+KEEP static double take_vectors(wide a, wide b, wide c, wide d, wide e, wide f, wide g, wide h)
+{
+	wide sum = a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h;
+	return sum[0] + sum[LAST];
+}
+
+KEEP static double take_variable(int count, ...)
+{
+	va_list list;
+	va_start(list, count);
+	double sum = 0;
+	while (count--)
+		sum += va_arg(list, double);
+	va_end(list);
+	return sum;
+}
+
+// gcc reaches the arguments on the stack through r10 here.
+KEEP static long take_integers(long a, long b, long c, long d, long e, long f, long g, long h)
+{
+	_Alignas(64) char aligned[64];
+	char variable[a];
+	__asm__ volatile("" : : "r"(aligned), "r"(variable) : "memory");
+	return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h;
+}
+
+// The first round takes the hooks' slow path, and the second their fast one.
+static void registers(void)
+{
+	for (volatile int round = 0; round < 2; round++) {
+		wide v = (wide){ 0 } + 1;
+		errno = EDOM;
+		CHECK(take_vectors(v, 2 * v, 3 * v, 4 * v, 5 * v, 6 * v, 7 * v, 8 * v) == 2 * 204);
+		CHECK(take_variable(3, 0.5, 1.5, 4.0) == 6);
+		CHECK(take_integers(1, 2, 3, 4, 5, 6, 7, 8) == 204);
+#ifndef __clang__
+		KEEP int nested(int more)
+		{
+			return round + more;
+		}
+		CHECK(nested(5) == round + 5);
+#endif
+		CHECK(errno == EDOM);
+	}
+	hot();
+	CHECK(errno == EDOM);
+}
+
+static volatile int received[NSIG];
+
+static void receive(int signal)
+{
+	received[signal]++;
+}
+
+static void own_timers(void)
+{
+	signal(SIGPROF, receive);
+	signal(SIGVTALRM, receive);
+	struct itimerval timer = { { 0, 10000 }, { 0, 10000 } };
+	CHECK(setitimer(ITIMER_PROF, &timer, NULL) == 0);
+	CHECK(setitimer(ITIMER_VIRTUAL, &timer, NULL) == 0);
+	hot();
+	CHECK(received[SIGPROF] >= 2 && received[SIGPROF] <= 13 && received[SIGVTALRM] >= 1);
+}
+
+static bool can_be_handled(int signal)
+{
+	// Emulators keep the last few for themselves.
+	return signal != SIGKILL && signal != SIGSTOP && (signal < 32 || signal >= SIGRTMIN) &&
+	       signal < SIGRTMAX - 4;
+}
+
+static void every_handler(void)
+{
+	struct sigaction action = { .sa_handler = receive };
+	struct sigaction old;
+	sigfillset(&action.sa_mask);
+	for (int i = 1; i < NSIG; i++)
+		if (can_be_handled(i))
+			CHECK(sigaction(i, &action, &old) == 0 &&
+			      (old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN));
+	hot();
+	for (int i = 1; i < NSIG; i++) {
+		if (!can_be_handled(i))
+			continue;
+		CHECK(received[i] == 0 && raise(i) == 0 && received[i] == 1);
+		CHECK(sigaction(i, NULL, &old) == 0 && old.sa_handler == receive);
+		CHECK(sigismember(&old.sa_mask, SIGURG) && signal(i, SIG_DFL) == receive);
+	}
+}
+
+static void every_mask(void)
+{
+	sigset_t all;
+	sigset_t before;
+	sigset_t now;
+	sigfillset(&all);
+	signal(SIGURG, receive);
+	CHECK(sigprocmask(SIG_SETMASK, &all, &before) == 0 && !sigismember(&before, SIGURG));
+	hot();
+	CHECK(sigprocmask(SIG_BLOCK, NULL, &now) == 0 && sigismember(&now, SIGURG));
+	CHECK(sigtimedwait(&all, NULL, &(struct timespec){ 0, 20000000 }) == -1 && errno == EAGAIN);
+	CHECK(raise(SIGURG) == 0 && received[SIGURG] == 0);
+	CHECK(sigprocmask(SIG_SETMASK, &before, NULL) == 0 && received[SIGURG] == 1);
+}
+
+KEEP static void deaf(void)
+{
+	BURN(150);
+}
+
+static void names_the_signal(void)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, SIGURG);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	deaf();
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	hot();
+}
+
+static char *signal_stack;
+static size_t signal_stack_size;
+
+// It leaves less room than a second signal would need.
+static void fill_signal_stack(int signal)
+{
+	char here;
+	CHECK(&here > signal_stack && &here < signal_stack + signal_stack_size);
+	volatile char filler[&here - signal_stack - 768];
+	filler[0] = (char)signal;
+	BURN(20);
+	received[signal] = filler[0];
+}
+
+static void small_signal_stacks(void)
+{
+	stack_t old;
+	milliseconds(CLOCK_THREAD_CPUTIME_ID); // Binding it lazily would need more stack.
+	CHECK(sigaltstack(NULL, &old) == 0 && old.ss_flags == SS_DISABLE);
+	signal_stack_size = 32768;
+	signal_stack =
+		mmap(NULL, 4 * signal_stack_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	signal_stack += 2 * signal_stack_size;
+	CHECK(mprotect(signal_stack, signal_stack_size, PROT_READ | PROT_WRITE) == 0);
+	struct sigaction action = { .sa_handler = fill_signal_stack, .sa_flags = SA_ONSTACK };
+	CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
+	CHECK(sigaltstack(&(stack_t){ signal_stack, 0, signal_stack_size }, NULL) == 0);
+	CHECK(raise(SIGUSR1) == 0 && received[SIGUSR1] == SIGUSR1);
+	CHECK(sigaction(SIGUSR1, NULL, &action) == 0 && !sigismember(&action.sa_mask, SIGURG));
+
+	// On x86-64 the kernel takes this one, though its own frame does not fit.
+	if (sigaltstack(&(stack_t){ signal_stack, 0, 2048 }, NULL) == 0)
+		CHECK(sigaltstack(NULL, &old) == 0 && old.ss_sp == signal_stack &&
+		      old.ss_size == 2048);
+	hot();
+	CHECK(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
+	CHECK(sigaltstack(NULL, &old) == 0 && old.ss_flags == SS_DISABLE);
+}
+
+static void never_interrupted(void)
+{
+	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + 50;
+	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;) {
+		SPIN(20000);
+		CHECK(ppoll(NULL, 0, &(struct timespec){ 0, 1000 }, NULL) == 0);
+		CHECK(nanosleep(&(struct timespec){ 0, 1000 }, NULL) == 0);
+	}
+	hot();
+}
+
+static void *hot_thread(void *unused)
+{
+	hot();
+	return unused;
+}
+
+// As a daemon does, but it also uses up its descriptors and, if it can, gives up being root.
+static void daemon_like(void)
+{
+	for (int fd = 3; fd < 1024; fd++)
+		CHECK(close(fd) == -1);
+	CHECK(chdir("/") == 0 && close(0) == 0 && close(1) == 0);
+	CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 }) == 0);
+	CHECK(getuid() != 0 || setuid(65534) == 0);
+	pthread_t thread;
+	CHECK(pthread_create(&thread, NULL, hot_thread, NULL) == 0);
+	pthread_join(thread, NULL);
+}
+
+MAIN(SCENARIO(registers), SCENARIO(own_timers), SCENARIO(every_handler), SCENARIO(every_mask),
+     SCENARIO(names_the_signal), SCENARIO(small_signal_stacks), SCENARIO(never_interrupted),
+     SCENARIO(daemon_like))
