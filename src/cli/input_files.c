@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/saving.h"
+#include "formats/oprofile_session.h"
 
 static const char default_profile[] = "gmon.out";
 
@@ -16,6 +17,11 @@ static struct error *add_profile(struct input_files *files, struct mapped_file *
 		added.contents = mapped_file_take(file);
 	added.contents.path = added.path;
 	return VECTOR_PUSH(&files->profiles, added);
+}
+
+bool input_files_is_one_profile(const char *folder)
+{
+	return oprofile_is_folder(folder);
 }
 
 struct error *input_files_add(struct input_files *files, const char *path,

@@ -25,7 +25,10 @@ struct error *input_files_gather(struct arguments operands, struct warnings *war
 				 struct input_files *out);
 void input_files_deinit(struct input_files *files);
 
-/** Add one file, which must be a profile or a program. */
+/** Whether @p folder is one profile as a whole, as an OProfile session is. */
+bool input_files_is_one_profile(const char *folder);
+
+/** Add a program or one profile. */
 struct error *input_files_add(struct input_files *files, const char *path,
 			      struct warnings *warnings);
 
