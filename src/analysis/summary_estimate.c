@@ -121,10 +121,15 @@ static struct error *add_arc(struct work *work, struct call edge)
 	bool has_time =
 		estimate_edge_time(&work->estimate, edge, &ticks) && work->source->knows_inclusive;
 	bool has_count = !is_inlined(work, edge.callee);
+	// An inlined copy has one host, so its time is that host's even in a cycle or with no
+	// calls.
+	if (!has_count)
+		ticks = work->estimate.inclusive[edge.callee];
 	struct summary_arc arc = { .caller = summary->row_of[edge.caller],
 				   .callee = summary->row_of[edge.callee],
 				   .count = has_count ? edge.count : 0,
-				   .time = has_time ? ticks / work->source->rate : NAN,
+				   .time = has_time || !has_count ? ticks / work->source->rate
+								  : NAN,
 				   .has_count = has_count };
 	if (!is_inlined(work, edge.caller))
 		return VECTOR_PUSH(&summary->arcs, arc);

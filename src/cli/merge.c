@@ -11,6 +11,7 @@ static const struct option_spec options[] = {
 	  .help = "the profile to write; an earlier one is kept as FILE.old" },
 	{ OPTION_KEEP_THREADS, "keep-threads", .help = "keep threads, processes and ranks apart" },
 	SYMBOL_OPTIONS,
+	TRACE_OPTIONS,
 };
 
 struct settings {

@@ -51,6 +51,7 @@ static const struct option_spec options[] = {
 	FILTER_OPTIONS,
 	FUNCTION_OPTIONS,
 	SYMBOL_OPTIONS,
+	TRACE_OPTIONS,
 	SOURCE_OPTIONS,
 	{ OPTION_NO_SOURCE, "no-source",
 	  .help = "leave the text of source files out of an HTML report" },
@@ -285,6 +286,7 @@ const struct command report_command = {
 		"  arcprof report --focus '^parse$'       only what happens under parse\n"
 		"  arcprof report -o profile.html         a page to explore or to mail\n"
 		"  arcprof report -o profile.json         for a script\n"
+		"  arcprof report prog --trace calls.bin  from a raw call trace\n"
 		"  arcprof report symbols.txt gmon.out    with 'nm -nS' in place of the program\n",
 	.options = options,
 	.option_count = COUNT_OF(options),
