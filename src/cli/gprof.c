@@ -198,7 +198,7 @@ struct error *gprof_run(struct invocation *invocation)
 	TRY(gprof_settings_parse(invocation, &job.settings));
 	if (invocation->is_done)
 		return NULL;
-	TRY(output_init(&job.out, NULL));
+	TRY(command_output(invocation, &job.out, NULL));
 	struct error *err = analyse(&job);
 	// What -i wrote about the files before a bad one is still wanted.
 	struct error *write_err = output_commit(&job.out);
