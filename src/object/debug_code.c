@@ -80,12 +80,12 @@ struct error *debug_code_index(struct debug_info *info, struct debug_unit *unit,
 	return err;
 }
 
-bool debug_code_may_inline(struct debug_info *info, struct debug_unit *unit)
+struct error *debug_code_check_inlining(struct debug_info *info, struct debug_unit *unit)
 {
 	if (unit->knows_inlining)
-		return unit->may_inline;
+		return NULL;
 	unit->knows_inlining = true;
-	unit->may_inline = error_discard(debug_units_open_root(info, unit));
+	TRY(debug_units_open_root(info, unit));
 	size_t length = 0;
 	for (Dwarf_Off offset = 0; !unit->may_inline; offset += length) {
 		Dwarf_Abbrev *abbreviation = dwarf_getabbrev(&unit->root, offset, &length);
@@ -94,5 +94,5 @@ bool debug_code_may_inline(struct debug_info *info, struct debug_unit *unit)
 			break;
 		unit->may_inline = dwarf_getabbrevtag(abbreviation) == DW_TAG_inlined_subroutine;
 	}
-	return unit->may_inline;
+	return NULL;
 }

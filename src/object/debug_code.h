@@ -11,8 +11,8 @@
 struct error *debug_code_index(struct debug_info *info, struct debug_unit *unit,
 			       enum unit_depth depth);
 
-/** Whether any of the unit's abbreviations is for an inlined call. */
-bool debug_code_may_inline(struct debug_info *info, struct debug_unit *unit);
+/** Set the unit's `may_inline` if any of its abbreviations is for an inlined call. */
+struct error *debug_code_check_inlining(struct debug_info *info, struct debug_unit *unit);
 
 /** Whether a DIE with this tag is a type that can have methods. */
 bool debug_code_is_type(int tag);

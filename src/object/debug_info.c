@@ -1,17 +1,17 @@
 #include "object/debug_info.h"
 
-#include "base/path.h"
 #include "object/debug_code.h"
 #include "object/debug_functions.h"
 #include "object/debug_origin.h"
 #include "object/die_walk.h"
+#include "object/library_memory.h"
 
 bool debug_info_present(const struct object *object)
 {
 	return object_debug_section(object_dwarf_holder(object), "debug_info") != NULL;
 }
 
-struct error *debug_info_unit(struct object *object, uint64_t address, struct compile_unit *out)
+static struct error *find_unit(struct object *object, uint64_t address, struct compile_unit *out)
 {
 	struct debug_unit *unit;
 	*out = (struct compile_unit){ 0 };
@@ -21,6 +21,11 @@ struct error *debug_info_unit(struct object *object, uint64_t address, struct co
 	TRY(debug_units_open_root(object->debug_info, unit));
 	*out = (struct compile_unit){ dwarf_diename(&unit->root), debug_functions_language(unit) };
 	return NULL;
+}
+
+struct error *debug_info_unit(struct object *object, uint64_t address, struct compile_unit *out)
+{
+	return LIBRARY_MEMORY_CHECKED(find_unit(object, address, out));
 }
 
 static struct error *line_in(struct debug_info *info, struct debug_unit *unit, uint64_t address,
@@ -33,12 +38,17 @@ static struct error *line_in(struct debug_info *info, struct debug_unit *unit, u
 	return NULL;
 }
 
-struct error *debug_info_line(struct object *object, uint64_t address, struct source_line *out)
+static struct error *find_line(struct object *object, uint64_t address, struct source_line *out)
 {
 	struct debug_unit *unit;
 	*out = (struct source_line){ 0 };
 	TRY(debug_units_find(object, address, &unit, NULL));
 	return unit ? line_in(object->debug_info, unit, address, out) : NULL;
+}
+
+struct error *debug_info_line(struct object *object, uint64_t address, struct source_line *out)
+{
+	return LIBRARY_MEMORY_CHECKED(find_line(object, address, out));
 }
 
 static struct error *add_rows(struct line_table *table, uint64_t start, uint64_t end,
@@ -62,8 +72,8 @@ static struct error *add_rows(struct line_table *table, uint64_t start, uint64_t
 	return NULL;
 }
 
-struct error *debug_info_rows(struct object *object, uint64_t start, uint64_t end,
-			      line_row_list *out)
+static struct error *find_rows(struct object *object, uint64_t start, uint64_t end,
+			       line_row_list *out)
 {
 	out->count = 0;
 	for (uint64_t until; start < end; start = until) {
@@ -80,8 +90,14 @@ struct error *debug_info_rows(struct object *object, uint64_t start, uint64_t en
 	return NULL;
 }
 
-struct error *debug_info_declaration(struct object *object, uint64_t address,
-				     struct declaration *out)
+struct error *debug_info_rows(struct object *object, uint64_t start, uint64_t end,
+			      line_row_list *out)
+{
+	return LIBRARY_MEMORY_CHECKED(find_rows(object, start, end, out));
+}
+
+static struct error *find_declaration(struct object *object, uint64_t address,
+				      struct declaration *out)
 {
 	struct debug_unit *unit;
 	*out = (struct declaration){ 0 };
@@ -107,7 +123,13 @@ struct error *debug_info_declaration(struct object *object, uint64_t address,
 	return out->place.file ? NULL : line_in(object->debug_info, unit, address, &out->place);
 }
 
-struct error *debug_info_frames(struct object *object, uint64_t address, debug_frame_list *out)
+struct error *debug_info_declaration(struct object *object, uint64_t address,
+				     struct declaration *out)
+{
+	return LIBRARY_MEMORY_CHECKED(find_declaration(object, address, out));
+}
+
+static struct error *find_frames(struct object *object, uint64_t address, debug_frame_list *out)
 {
 	struct debug_unit *unit;
 	out->count = 0;
@@ -134,8 +156,13 @@ struct error *debug_info_frames(struct object *object, uint64_t address, debug_f
 	return NULL;
 }
 
-struct error *debug_info_innermost(struct object *object, uint64_t address,
-				   const struct debug_function **out, uint64_t *until)
+struct error *debug_info_frames(struct object *object, uint64_t address, debug_frame_list *out)
+{
+	return LIBRARY_MEMORY_CHECKED(find_frames(object, address, out));
+}
+
+static struct error *find_innermost(struct object *object, uint64_t address,
+				    const struct debug_function **out, uint64_t *until)
 {
 	struct debug_unit *unit;
 	*out = NULL;
@@ -153,49 +180,27 @@ struct error *debug_info_innermost(struct object *object, uint64_t address,
 	return NULL;
 }
 
-bool debug_info_may_inline(struct object *object, uint64_t address)
+struct error *debug_info_innermost(struct object *object, uint64_t address,
+				   const struct debug_function **out, uint64_t *until)
+{
+	return LIBRARY_MEMORY_CHECKED(find_innermost(object, address, out, until));
+}
+
+static struct error *find_inlining(struct object *object, uint64_t address, bool *out)
 {
 	struct debug_unit *unit;
-	// Without memory to tell, say yes: the next question will report the lack.
-	if (error_discard(debug_units_find(object, address, &unit, NULL)))
-		return true;
-	return unit && debug_code_may_inline(object->debug_info, unit);
+	TRY(debug_units_find(object, address, &unit, NULL));
+	if (unit)
+		TRY(debug_code_check_inlining(object->debug_info, unit));
+	*out = unit && unit->may_inline;
+	return NULL;
 }
 
-static struct error *warn_of_splits(struct debug_info *info, struct warnings *warnings)
+bool debug_info_may_inline(struct object *object, uint64_t address)
 {
-	const char *path = info->object->path;
-	uint32_t count = info->missing_splits;
-	info->missing_splits = 0;
-	const char *package;
-	TRY(arena_format(&info->arena, &package, "%s.dwp", path));
-	if (path_is_file(package))
-		return warnings_add(
-			warnings,
-			"%s: .dwp packages are not read, so inlined functions are not shown; "
-			"keep the .dwo files, such as %s, or build without -gsplit-dwarf",
-			package, info->first_missing_split);
-	return warnings_add(
-		warnings,
-		"%s: %s%s is missing, unreadable or from another build, so inlined "
-		"functions there are not shown; put the .dwo files back where they were "
-		"built, or next to the program",
-		path, info->first_missing_split, count > 1 ? ", like other .dwo files," : "");
-}
-
-struct error *debug_info_warn(struct object *object, struct warnings *warnings)
-{
-	struct debug_info *info = object->debug_info;
-	if (!info)
-		return NULL;
-	if (info->missing_splits)
-		TRY(warn_of_splits(info, warnings));
-	if (info->warned_of_damage || (!info->is_damaged && !info->image.fault))
-		return NULL;
-	info->warned_of_damage = true;
-	return warnings_add(warnings,
-			    "%s: its debug information cannot be read (%s), so lines and inlined "
-			    "functions may be missing; copy or build the file again",
-			    object_dwarf_holder(object)->path,
-			    info->image.fault ? info->image.fault : "part of it is damaged");
+	bool may_inline = true;
+	// It cannot say that memory ran out, so the next question must.
+	if (error_discard(LIBRARY_MEMORY_CHECKED(find_inlining(object, address, &may_inline))))
+		object->lacked_memory = true;
+	return may_inline || object->lacked_memory;
 }

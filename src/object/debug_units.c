@@ -1,5 +1,7 @@
 #include "object/debug_units.h"
 
+#include "object/library_memory.h"
+
 #include <dwarf.h>
 
 static struct error *add_unit(struct debug_info *info, const Dwarf_Die *die)
@@ -104,6 +106,8 @@ static struct error *open_debug_info(struct object *object)
 struct error *debug_units_find(struct object *object, uint64_t address, struct debug_unit **out,
 			       uint64_t *until)
 {
+	if (object->lacked_memory)
+		return error_no_memory();
 	if (!object->debug_info)
 		TRY(open_debug_info(object));
 	uint32_t number = range_map_find(&object->debug_info->unit_map, address, until);
@@ -144,6 +148,7 @@ struct error *debug_units_open_root(struct debug_info *info, struct debug_unit *
 		return hash_index_add(&info->units_by_handle, debug_hash_pointer(split.cu),
 				      unit_number(info, unit->die.cu));
 	}
+	TRY(library_memory_lack());
 	const char *name = string_of(&unit->die, DW_AT_dwo_name);
 	name = name ? name : string_of(&unit->die, DW_AT_GNU_dwo_name);
 	if (!info->missing_splits++)

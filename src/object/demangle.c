@@ -1,8 +1,11 @@
 #include "object/demangle.h"
 
+#include <errno.h>
 #include <libiberty/demangle.h>
 
 #include "base/text.h"
+
+enum { USUAL_NAME = 256 };
 
 static const struct {
 	const char *name;
@@ -25,6 +28,47 @@ bool demangle_style_named(const char *name, enum demangle_style *out)
 	return false;
 }
 
+struct name_buffer {
+	VECTOR(char) text;
+	bool lacks_memory;
+};
+
+static void buffer_deinit(struct name_buffer *buffer)
+{
+	vector_deinit(&buffer->text);
+}
+
+static void append(const char *piece, size_t length, void *context)
+{
+	struct name_buffer *buffer = context;
+	buffer->lacks_memory |=
+		error_discard(VECTOR_RESERVE(&buffer->text, MAX(length, USUAL_NAME)));
+	if (buffer->lacks_memory)
+		return;
+	memcpy(buffer->text.items + buffer->text.count, piece, length);
+	buffer->text.count += (uint32_t)length;
+}
+
+// With callbacks where there are any: otherwise a lack of memory looks like a plain name.
+static bool decode(const char *mangled, enum demangle_style style, struct name_buffer *buffer)
+{
+	int flags = DMGL_ANSI | DMGL_PARAMS | styles[style].flags;
+	// Rust's older names are valid C++ ones too.
+	if ((style == DEMANGLE_AUTO || style == DEMANGLE_RUST) &&
+	    rust_demangle_callback(mangled, flags, append, buffer))
+		return true;
+	buffer->text.count = 0;
+	if (style == DEMANGLE_AUTO || style == DEMANGLE_CXX)
+		return cplus_demangle_v3_callback(mangled, flags, append, buffer);
+
+	errno = 0;
+	AUTO(free) char *name = cplus_demangle(mangled, flags);
+	if (name)
+		append(name, strlen(name), buffer);
+	buffer->lacks_memory |= !name && errno == ENOMEM;
+	return name != NULL;
+}
+
 struct error *demangle(struct arena *arena, const char *symbol, enum demangle_style style,
 		       const char **out)
 {
@@ -40,13 +84,16 @@ struct error *demangle(struct arena *arena, const char *symbol, enum demangle_st
 	const char *suffix = strchrnul(mangled, '@');
 	if (*suffix)
 		TRY(arena_copy(arena, mangled, (size_t)(suffix - mangled), &mangled));
-	AUTO(free)
-	char *name = cplus_demangle(mangled, DMGL_ANSI | DMGL_PARAMS | styles[style].flags);
-	if (!name)
+	SCOPED(buffer_deinit) struct name_buffer name = { 0 };
+	bool is_mangled = decode(mangled, style, &name);
+	if (name.lacks_memory)
+		return error_no_memory();
+	if (!is_mangled || !name.text.count)
 		return NULL;
 	if (!prefix_length && !*suffix)
-		return arena_string(arena, name, out);
-	return arena_format(arena, out, "%.*s%s%s", prefix_length, symbol, name, suffix);
+		return arena_copy(arena, name.text.items, name.text.count, out);
+	return arena_format(arena, out, "%.*s%.*s%s", prefix_length, symbol, (int)name.text.count,
+			    name.text.items, suffix);
 }
 
 struct error *demangle_fortran(struct arena *arena, const char *symbol, const char **out)

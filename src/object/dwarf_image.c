@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "base/memory.h"
+#include "object/library_memory.h"
 
 // Variables' locations, macros and unwinding tables are never asked for, so never unpacked.
 enum part_id {
@@ -206,6 +207,7 @@ static struct cursor part_cursor(const struct part *part, struct abi abi)
 
 struct error *dwarf_image_init(struct dwarf_image *image, const struct object *object)
 {
+	errno = 0;
 	struct part parts[PARTS];
 	struct abi abi = object ? object->abi : (struct abi){ 0 };
 	for (enum part_id id = 0; id < PARTS; id++)
@@ -222,7 +224,7 @@ struct error *dwarf_image_init(struct dwarf_image *image, const struct object *o
 		image->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
 	if (!image->dwarf) {
 		image->fault = image->fault ? image->fault : dwarf_errmsg(-1);
-		return NULL;
+		return library_memory_lack();
 	}
 	image->line = part_cursor(&parts[LINE], abi);
 	image->line_strings = part_cursor(&parts[LINE_STR], abi);

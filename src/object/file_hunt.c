@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "object/library_memory.h"
 
 void file_hunt_deinit(struct file_hunt *hunt)
 {
@@ -31,6 +32,8 @@ struct error *file_hunt_try(struct file_hunt *hunt, const char *format, ...)
 
 	AUTO(object_destroy) struct object *candidate = NULL;
 	struct error *fault = open_candidate(path, &candidate);
+	if (fault == error_no_memory())
+		return fault;
 	if (fault) {
 		if (!hunt->first_fault)
 			err = arena_string(&hunt->arena, fault->message, &hunt->first_fault);
@@ -90,7 +93,10 @@ struct error *file_hunt_try_debuginfod(struct file_hunt *hunt, enum debuginfod_f
 struct error *file_hunt_folder(struct file_hunt *hunt, const char **out)
 {
 	AUTO(free) char *real = realpath(hunt->object->path, NULL);
+	if (!real && errno == ENOMEM)
+		return error_no_memory();
 	if (!real)
+
 		return arena_string(&hunt->arena, ".", out);
 	return arena_copy(&hunt->arena, real, (size_t)(path_base_name(real) - real - 1), out);
 }
@@ -104,6 +110,8 @@ struct error *file_hunt_try_name(struct file_hunt *hunt, const char *name)
 
 	AUTO(free)
 	char *root = hunt->search->sysroot ? realpath(hunt->search->sysroot, NULL) : NULL;
+	if (hunt->search->sysroot && !root)
+		TRY(library_memory_lack());
 	if (root && text_starts_with(folder, root) && strchr("/", folder[strlen(root)]))
 		folder += strlen(root);
 	const char *mirrored;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "object/debug_info.h"
 #include "object/elf_file.h"
+#include "object/library_memory.h"
 #include "object/listing.h"
 #include "object/pe_file.h"
 #include "object/symbol_index.h"
@@ -56,7 +57,7 @@ struct error *object_open(struct mapped_file *file, struct warnings *warnings, s
 	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
 	TRY(take_file(object, file));
 	if (elf_file_probe(&object->file))
-		TRY(elf_file_read(object, true));
+		TRY(LIBRARY_MEMORY_CHECKED(elf_file_read(object, true)));
 	else if (pe_file_probe(&object->file))
 		TRY(pe_file_read(object));
 	else
@@ -69,7 +70,8 @@ struct error *object_open_debug_file(struct mapped_file *file, struct object **o
 {
 	AUTO(object_destroy) struct object *object = calloc(1, sizeof(*object));
 	TRY(take_file(object, file));
-	TRY(pe_file_probe(&object->file) ? pe_file_read(object) : elf_file_read(object, false));
+	TRY(pe_file_probe(&object->file) ? pe_file_read(object)
+					 : LIBRARY_MEMORY_CHECKED(elf_file_read(object, false)));
 	*out = TAKE(object);
 	return NULL;
 }

@@ -94,6 +94,7 @@ struct object {
 	struct object *debug_file;	  // Has the DWARF, if that is not here. Owned.
 	struct object *shared_debug_file; // Has what dwz moved out of the DWARF. Owned.
 	bool has_sought_debug_files;
+	bool lacked_memory;		// While reading DWARF, which is therefore incomplete.
 	struct hash_index symbol_index; // See symbol_index.h.
 	uint32_t indexed_symbols;
 	struct debug_info *debug_info; // Opened by the first question that needs it.
