@@ -1,5 +1,24 @@
 #include "cli/input_kind.h"
 
+#include "base/text.h"
+#include "formats/folded.h"
+#include "formats/perf.h"
+
+static const struct format jit_map = { .name = "perf_map",
+				       .probe = perf_map_probe,
+				       .read = perf_map_read };
+
+static struct error *text_refusal(const struct mapped_file *file)
+{
+	static const char heap[] = "heap profile:";
+	if (!mapped_file_starts_with(file, heap, strlen(heap)))
+		return NULL;
+	return mapped_file_error(
+		file, 0,
+		"this is a heap profile in the text form of gperftools or Go, which "
+		"arcprof does not read; convert it with 'pprof -proto'");
+}
+
 struct error *input_kind_of(const struct mapped_file *file, const struct format **out)
 {
 	*out = NULL;
@@ -8,17 +27,30 @@ struct error *input_kind_of(const struct mapped_file *file, const struct format 
 			file, 0,
 			"the file is empty; if a program wrote it, check that the disk "
 			"has room and run the program again");
-	if (object_probe(file))
+	// "add b 12" could be a symbol, but no listing ends most of its lines in a number.
+	if (!jit_map.probe(file) && object_probe(file) && !folded_probe(file))
 		return NULL;
-	*out = format_detect(file);
+	*out = jit_map.probe(file) ? &jit_map : format_detect(file);
 	if (*out)
 		return NULL;
+	TRY(text_refusal(file));
 	TRY(format_refusal(file));
 	TRY(object_refusal(file));
 	return mapped_file_error(
 		file, 0,
 		"this is not a profile, an executable or an nm listing, or its start is "
 		"cut or damaged; name the gmon.out that a program built with -pg wrote");
+}
+
+struct error *input_kind_of_found(const struct mapped_file *file, const struct format **out)
+{
+	TRY(input_kind_of(file, out));
+	bool is_doubtful = *out && (*out)->probe == folded_probe && !folded_is_unmistakable(file) &&
+			   !text_ends_with(file->path, ".folded");
+	if (!is_doubtful && *out != &jit_map)
+		return NULL;
+	*out = NULL;
+	return mapped_file_error(file, 0, "this may be no profile; name it to have it read");
 }
 
 struct read_options input_hints_from(const struct object *object)

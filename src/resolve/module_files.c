@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "resolve/library_search.h"
 
 void module_file_deinit(struct module_file *file)
 {
@@ -38,12 +39,28 @@ static bool is_file_of(const struct module *module, const struct object *object)
 						    : same_name(module, object);
 }
 
+static bool is_only_program(const struct profile *profile, const struct module *module)
+{
+	for (uint32_t i = 0; i < profile->modules.count; i++)
+		if (profile->modules.items[i].is_program != (&profile->modules.items[i] == module))
+			return false;
+	return true;
+}
+
 // A program that is no module by name or build may be the executable, renamed or as a listing.
 static bool stands_for(const struct profile *profile, const struct module *module,
 		       const struct object *object)
 {
+	// A listing cannot turn an offset in a file into an address.
+	if (module->address_kind == ADDRESS_FILE_OFFSET && object->format == OBJECT_LISTING)
+		return false;
+	if (module->code_end && !library_fits(profile, module, object))
+		return false;
 	if (is_file_of(module, object))
 		return true;
+	// Of the many programs that a script runs, it could be any.
+	if (module->address_kind == ADDRESS_FILE_OFFSET && !is_only_program(profile, module))
+		return false;
 	if (!module->is_program || module->address_kind == ADDRESS_OPAQUE ||
 	    (module->build_id && object->format != OBJECT_LISTING))
 		return false;
@@ -99,6 +116,58 @@ static struct error *warn_if_changed(const struct module *module, const char *pa
 		path, module->source);
 }
 
+// Such as "[vdso]", which is in no folder, so that there is nothing for the user to mend.
+static bool is_kernels(const struct module *module)
+{
+	return module->path && module->path[0] == '[';
+}
+
+// `perf record` keeps a copy of each file that it sampled.
+static struct error *open_perf_copy(const struct module *module, struct object **out)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	const char *home = getenv("HOME");
+	const char *id = module->build_id;
+	const char *path;
+	if (!home || strlen(id) <= 2 || id[strspn(id, "0123456789abcdef")])
+		return NULL;
+	TRY(arena_format(&scratch, &path, "%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2,
+			 is_kernels(module) ? "vdso" : "elf"));
+	TRY(open_path(path, out));
+	if (*out && !same_build(id, (*out)->build_id))
+		object_destroy(TAKE(*out));
+	return NULL;
+}
+
+static struct error *find_library(const struct profile *profile, const struct module *module,
+				  const struct debug_search *search, struct warnings *warnings,
+				  struct module_file *out)
+{
+	SCOPED(path_list_deinit) struct path_list places = { 0 };
+	const char *other_build = NULL;
+	*out = (struct module_file){ .is_owned = true };
+	TRY(library_places(module, search, &places));
+	for (uint32_t i = 0; i < places.paths.count; i++) {
+		TRY(open_path(places.paths.items[i], &out->object));
+		if (out->object && library_fits(profile, module, out->object))
+			return NULL;
+		if (out->object && !other_build)
+			other_build = places.paths.items[i];
+		object_destroy(TAKE(out->object));
+	}
+	if (other_build)
+		return warnings_add(
+			warnings,
+			"%s does not match the build that %s was recorded with, so its "
+			"code shows as [unknown]; name that build, or delete the profile, "
+			"which adds up every run, and run the program again",
+			other_build, module->source);
+	return warnings_add(warnings,
+			    "%s, which %s is the profile of, was not found, so its code shows as "
+			    "[unknown]; name it too",
+			    module->path ? module->path : "the library", module->source);
+}
+
 static struct error *find_unnamed(const struct module *module, const struct debug_search *search,
 				  struct warnings *warnings, struct module_file *out)
 {
@@ -120,6 +189,16 @@ static struct error *find_unnamed(const struct module *module, const struct debu
 				      &out->object));
 	if (out->object)
 		return NULL;
+	if (module->build_id)
+		TRY(open_perf_copy(module, &out->object));
+	if (out->object && is_other_build)
+		return warnings_add(warnings,
+				    "%s does not match the build that %s was recorded with, so the "
+				    "names come from perf's copy in ~/.debug; its sources may have "
+				    "changed since",
+				    path, module->source);
+	if (out->object || is_kernels(module))
+		return NULL;
 	if (is_other_build)
 		return warnings_add(
 			warnings,
@@ -140,7 +219,9 @@ struct error *module_file_open(const struct profile *profile, uint32_t module,
 	const struct module *wanted = &profile->modules.items[module];
 	*out = (struct module_file){ .object = find_named(profile, wanted, search),
 				     .is_certain = true };
-	if (!out->object && wanted->address_kind != ADDRESS_OPAQUE)
+	if (!out->object && wanted->code_end)
+		TRY(find_library(profile, wanted, &search->debug, warnings, out));
+	else if (!out->object && wanted->address_kind != ADDRESS_OPAQUE)
 		TRY(find_unnamed(wanted, &search->debug, warnings, out));
 	return out->object ? debug_files_attach(out->object, &search->debug, warnings) : NULL;
 }

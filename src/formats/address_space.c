@@ -1,0 +1,52 @@
+#include "formats/address_space.h"
+
+#include <string.h>
+
+static uint32_t first_ending_after(const address_space *space, uint64_t address)
+{
+	uint32_t low = 0;
+	for (uint32_t high = space->count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if (space->items[middle].end > address)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+struct error *address_space_map(address_space *space, struct mapping mapping)
+{
+	enum { MOST_PIECES = 3 }; // It may split an older mapping in two.
+	if (mapping.start >= mapping.end)
+		return NULL;
+	TRY(VECTOR_RESERVE(space, MOST_PIECES));
+	struct mapping *items = space->items;
+	uint32_t first = first_ending_after(space, mapping.start);
+	uint32_t end = first;
+	while (end < space->count && items[end].start < mapping.end)
+		end++;
+
+	struct mapping pieces[MOST_PIECES];
+	uint32_t count = 0;
+	if (first < end && items[first].start < mapping.start) {
+		pieces[count] = items[first];
+		pieces[count++].end = mapping.start;
+	}
+	if (mapping.image != NONE)
+		pieces[count++] = mapping;
+	if (first < end && items[end - 1].end > mapping.end) {
+		pieces[count] = items[end - 1];
+		pieces[count++].start = mapping.end;
+	}
+	memmove(items + first + count, items + end, (space->count - end) * sizeof(*items));
+	memcpy(items + first, pieces, count * sizeof(*items));
+	space->count = space->count - (end - first) + count;
+	return NULL;
+}
+
+const struct mapping *address_space_find(const address_space *space, uint64_t address)
+{
+	uint32_t i = first_ending_after(space, address);
+	return i < space->count && space->items[i].start <= address ? &space->items[i] : NULL;
+}

@@ -1,0 +1,276 @@
+#include "base/text.h"
+#include "formats/folded.h"
+#include "profile/frames.h"
+#include "profile/stacks.h"
+
+enum { PROBE_BYTES = 1 << 18, PROBE_LINES = 32, QUOTED_BYTES = 40 };
+
+static const char blanks[] = " \t\f\x1a"; // DOS tools end a file with Ctrl-Z.
+static const char digits[] = "0123456789";
+
+struct folded_line {
+	char *stack;
+	const char *count;
+	size_t number;
+};
+
+static bool is_blank(char c)
+{
+	return c && strchr(blanks, c);
+}
+
+static char *trim(char *text, char *end)
+{
+	while (end > text && is_blank(end[-1]))
+		end--;
+	*end = '\0';
+	while (is_blank(*text))
+		text++;
+	return text;
+}
+
+static char *last_word(char *text)
+{
+	char *word = text + strlen(text);
+	while (word > text && !is_blank(word[-1]))
+		word--;
+	return word;
+}
+
+// Loosely, so that a count which cannot be read is refused as one.
+static bool is_number_like(const char *word)
+{
+	word += *word == '-' || *word == '+';
+	return text_is_digit(*word) && !word[strspn(word, "0123456789.,'eE+-")];
+}
+
+// False for a blank line or a comment. The count is NULL if the line does not end in one.
+static bool split_line(char *text, struct folded_line *out)
+{
+	bool is_indented = is_blank(*text);
+	out->stack = trim(text, text + strlen(text));
+	if (!*out->stack ||
+	    (*out->stack == '#' && (is_blank(out->stack[1]) || !strchr(out->stack, ';'))))
+		return false;
+	char *word = last_word(out->stack);
+	out->count = is_number_like(word) && (word > out->stack || is_indented) ? word : NULL;
+	if (out->count)
+		out->stack = word > out->stack ? trim(out->stack, word - 1) : word + strlen(word);
+	return true;
+}
+
+struct look {
+	unsigned lines, counted, nested;
+	unsigned tabular; // Rows of numbers, or of `nm -P`: "main T 1139 20".
+};
+
+static bool is_tabular(const char *stack)
+{
+	const char *second = stack + strcspn(stack, blanks);
+	second += strspn(second, blanks);
+	bool is_symbol = *second && strchr("ABDRTVWbdirtuvw", *second) &&
+			 (!second[1] || is_blank(second[1]));
+	return is_symbol || !stack[strspn(stack, "0123456789.,;+-eE \t")];
+}
+
+static struct look look_at(const struct mapped_file *file)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	struct look look = { 0 };
+	char *rest;
+	size_t length;
+	size_t size = MIN(file->size, PROBE_BYTES);
+	// Text has no NUL, or as UTF-16 no four in a row. This spares copying a binary file.
+	if (memmem(file->data, MIN(size, 64), "\0\0\0", 4) ||
+	    error_discard(text_from_file(&scratch, file->data, size, &rest, &length)) ||
+	    strlen(rest) < length)
+		return look;
+	for (char *text; look.lines < PROBE_LINES && (text = text_next_line(&rest));) {
+		struct folded_line line;
+		if (!split_line(text, &line))
+			continue;
+		bool is_nested = strchr(line.stack, ';');
+		bool is_cut = !*rest && size < file->size;
+		if (is_cut && (look.lines || !is_nested))
+			break;
+		look.lines++;
+		if (!line.count && !is_cut)
+			continue;
+		look.counted++;
+		look.tabular += is_tabular(line.stack);
+		look.nested += is_nested && !is_tabular(line.stack);
+	}
+	return look;
+}
+
+bool folded_is_unmistakable(const struct mapped_file *file)
+{
+	struct look look = look_at(file);
+	return look.nested && 2 * look.counted >= look.lines;
+}
+
+bool folded_probe(const struct mapped_file *file)
+{
+	struct look look = look_at(file);
+	if (look.nested)
+		return 2 * look.counted >= look.lines;
+	return look.counted == look.lines && look.tabular < look.lines;
+}
+
+static struct error *bad_line(const struct reading *reading, size_t number, const char *text,
+			      const char *fault)
+{
+	size_t length = strlen(text);
+	const char *end = text + (length > QUOTED_BYTES ? length - QUOTED_BYTES : 0);
+	return error_new("%s: line %zu: '%s%s' %s", reading->file->path, number,
+			 end > text ? "..." : "", end, fault);
+}
+
+// False unless @p text is digits with perhaps a decimal point, and fits.
+static bool parse_count(const char *text, uint64_t *whole, uint64_t *thousandths)
+{
+	*whole = *thousandths = 0;
+	for (text += *text == '+'; text_is_digit(*text); text++)
+		if (__builtin_mul_overflow(*whole, 10, whole) ||
+		    __builtin_add_overflow(*whole, (unsigned)(*text - '0'), whole))
+			return false;
+	if (*text != '.')
+		return !*text;
+	size_t length = strspn(++text, digits);
+	for (size_t i = 0; i < 3; i++)
+		*thousandths = *thousandths * 10 + (i < length ? (unsigned)(text[i] - '0') : 0);
+	*thousandths += length > 3 && text[3] >= '5';
+	return !text[length];
+}
+
+struct folded_reader {
+	struct reading *reading;
+	struct arena arena;
+	VECTOR(struct folded_line) lines;
+	VECTOR(uint32_t) locations; // One for each distinct name.
+	VECTOR(const char *) names;
+	struct hash_index name_index;
+	uint32_t module;
+	bool has_fractions;
+};
+
+static void reader_deinit(struct folded_reader *r)
+{
+	vector_deinit(&r->lines);
+	vector_deinit(&r->locations);
+	vector_deinit(&r->names);
+	hash_index_deinit(&r->name_index);
+	arena_deinit(&r->arena);
+}
+
+static struct error *split_lines(struct folded_reader *r)
+{
+	const struct mapped_file *file = r->reading->file;
+	char *rest;
+	size_t length;
+	TRY(text_from_file(&r->arena, file->data, file->size, &rest, &length));
+	if (strlen(rest) < length)
+		return mapped_file_error(file, strlen(rest),
+					 "a NUL byte shows that this is not text; save the folded "
+					 "stacks again");
+	size_t doubly_counted = 0;
+	struct folded_line line = { 0 };
+	for (char *text; (text = text_next_line(&rest));) {
+		uint64_t whole;
+		uint64_t thousandths;
+		line.number++;
+		if (!split_line(text, &line))
+			continue;
+		if (!line.count)
+			return bad_line(
+				r->reading, line.number, line.stack,
+				"does not end in a space and a count, as in 'main;parse 42'; "
+				"if the file is not cut short, mend or remove the line");
+		if (!parse_count(line.count, &whole, &thousandths))
+			return bad_line(
+				r->reading, line.number, line.count,
+				"is no count; write it in digits, without sign, exponent or "
+				"commas, and below 2^64");
+		r->has_fractions |= thousandths != 0;
+		const char *before = last_word(line.stack);
+		doubly_counted += before > line.stack && is_number_like(before);
+		TRY(VECTOR_PUSH(&r->lines, line));
+	}
+	if (doubly_counted < MAX(r->lines.count, 2))
+		return NULL;
+	return error_new("%s has two counts on every line, so it is a difference and no profile; "
+			 "give the two profiles to 'arcprof diff'",
+			 file->path);
+}
+
+// What could be a linker's symbol is taken for one, so that it is demangled and its pieces folded.
+static struct error *add_name(struct folded_reader *r, const char *name, uint32_t *out)
+{
+	struct profile *profile = r->reading->profile;
+	if (strpbrk(name, " ([:"))
+		return frames_named_location(profile, r->module, name, out);
+	struct named_function function = { .symbol = name, .module = r->module, .file = NONE };
+	struct frame frame = { .file = NONE, .outer = NONE };
+	uint32_t id;
+	TRY(frames_function(profile, &function, &frame.function));
+	TRY(frames_frame(profile, frame, &id));
+	return stacks_location(profile, (struct location){ .module = r->module }, id, out);
+}
+
+static struct error *push_name(struct folded_reader *r, const char *name, uint32_t *stack)
+{
+	uint32_t hash = hash_string(name);
+	HASH_FOR_EACH(&r->name_index, hash, i)
+		if (strcmp(r->names.items[i], name) == 0)
+			return stacks_push(r->reading->profile, r->locations.items[i], stack);
+	uint32_t location;
+	TRY(add_name(r, name, &location));
+	TRY(VECTOR_PUSH(&r->names, name));
+	TRY(VECTOR_PUSH(&r->locations, location));
+	TRY(hash_index_add(&r->name_index, hash, r->names.count - 1));
+	return stacks_push(r->reading->profile, location, stack);
+}
+
+static struct error *add_line(struct folded_reader *r, const struct folded_line *line,
+			      struct event *event)
+{
+	struct sample sample = { .stack = NONE, .context = NONE };
+	uint64_t whole;
+	uint64_t thousandths;
+	parse_count(line->count, &whole, &thousandths);
+	// A fraction is a measure of something, and no number of samples.
+	sample.count = r->has_fractions ? 0 : whole;
+	if (__builtin_mul_overflow(whole, r->has_fractions ? EVENT_THOUSAND : 1, &sample.weight) ||
+	    __builtin_add_overflow(sample.weight, thousandths, &sample.weight) ||
+	    sample.weight > UINT64_MAX - event->weight)
+		return bad_line(r->reading, line->number, line->count,
+				"takes the total beyond 64 bits; scale the counts down");
+	if (!sample.weight)
+		return NULL;
+	for (char *name = line->stack; *name || sample.stack == NONE;) {
+		char *end = strchrnul(name, ';');
+		char *next = end + (*end != '\0');
+		name = trim(name, end);
+		TRY(push_name(r, *name ? name : UNKNOWN_NAME, &sample.stack));
+		name = next;
+	}
+	return stacks_add_sample(event, sample);
+}
+
+struct error *folded_read(struct reading *reading)
+{
+	SCOPED(reader_deinit) struct folded_reader r = { .reading = reading };
+	TRY(split_lines(&r));
+	reading->facts.format = "folded stacks";
+	reading->facts.sample_records = r.lines.count;
+
+	struct event_type type = { .name = "samples",
+				   .unit = r.has_fractions ? EVENT_THOUSANDTHS : "count",
+				   .has_stacks = true };
+	struct event *event;
+	TRY(stacks_no_module(reading->profile, &r.module));
+	TRY(stacks_event(reading->profile, type, reading->file->path, &event));
+	for (uint32_t i = 0; i < r.lines.count; i++)
+		TRY(add_line(&r, &r.lines.items[i], event));
+	return NULL;
+}

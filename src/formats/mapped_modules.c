@@ -1,0 +1,76 @@
+#include "formats/mapped_modules.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "profile/stacks.h"
+
+void mapped_modules_deinit(struct mapped_modules *modules)
+{
+	hash_index_deinit(&modules->by_path);
+}
+
+bool mapped_modules_is_anonymous(const char *path)
+{
+	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage", "/memfd:",
+					      "/SYSV",	"[anon",     "[heap]",	       "[stack" };
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (text_starts_with(path, starts[i]))
+			return true;
+	return !*path;
+}
+
+// The file's time when it ran is not recorded; but if it is newer than the profile, it was earlier.
+static int64_t time_before_change(const struct reading *reading, const char *path)
+{
+	struct stat status;
+	if (reading->options->sysroot || !reading->file->is_mapped ||
+	    !path_is_newer(path, reading->file->path) || stat(path, &status) != 0)
+		return 0;
+	return status.st_mtime - 1;
+}
+
+// perf lists a build ID only for some files, so one file may come with it and without.
+static struct error *find_twin(struct mapped_modules *modules, const struct profile *profile,
+			       const struct module *wanted, uint32_t *out)
+{
+	const struct module *known = profile->modules.items;
+	for (; modules->indexed < profile->modules.count; modules->indexed++)
+		if (known[modules->indexed].path)
+			TRY(hash_index_add(&modules->by_path,
+					   hash_string(known[modules->indexed].path),
+					   modules->indexed));
+	*out = NONE;
+	HASH_FOR_EACH(&modules->by_path, hash_string(wanted->path), id) {
+		if (known[id].address_kind != wanted->address_kind ||
+		    !text_equal(known[id].path, wanted->path))
+			continue;
+		if (known[id].modified || wanted->modified ||
+		    !known[id].build_id == !wanted->build_id) {
+			*out = NONE;
+			return NULL;
+		}
+		*out = id;
+	}
+	return NULL;
+}
+
+struct error *mapped_modules_add(struct mapped_modules *modules, const struct reading *reading,
+				 struct module wanted, uint32_t *out)
+{
+	struct profile *profile = reading->profile;
+	wanted.source = reading->file->path;
+	wanted.address_kind = ADDRESS_FILE_OFFSET;
+	wanted.modified = wanted.build_id ? 0 : time_before_change(reading, wanted.path);
+	TRY(find_twin(modules, profile, &wanted, out));
+	if (*out == NONE)
+		return stacks_module(profile, wanted, out);
+
+	struct module *twin = &profile->modules.items[*out];
+	twin->is_program |= wanted.is_program;
+	if (twin->build_id)
+		return NULL;
+	TRY(arena_string(&profile->arena, wanted.build_id, &twin->build_id));
+	return hash_index_add(&profile->indexes.modules, hash_string(twin->build_id), *out);
+}
