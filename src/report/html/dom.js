@@ -1,0 +1,70 @@
+// Small aids for the DOM. Text only ever enters the page as text nodes, never as markup.
+"use strict";
+
+/** The number of no item. */
+const NONE = -1;
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} text */
+function bold(text) {
+  return element("b", "", text);
+}
+
+/**
+ * Fill `target` with the phrases that are not empty, with a dot between them.
+ * @param {HTMLElement} target
+ * @param {(Node | string | (Node | string)[])[]} phrases
+ */
+function setPhrases(target, phrases) {
+  const shown = phrases.filter((phrase) => phrase !== "");
+  target.replaceChildren(...shown.flatMap((phrase, i) => (i ? [" · ", phrase] : [phrase]).flat()));
+}
+
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(value, most));
+}
+
+/**
+ * Whether the key is part of a shortcut of the browser's, such as Alt+Left.
+ * @param {KeyboardEvent} event
+ */
+function isShortcut(event) {
+  return event.altKey || event.ctrlKey || event.metaKey;
+}
+
+/**
+ * Run the action for each key that has one, in place of what the browser would do.
+ * @param {HTMLElement} target
+ * @param {Record<string, () => void>} actions
+ * @param {(event: KeyboardEvent) => boolean} applies
+ */
+function onKeys(target, actions, applies = () => true) {
+  target.addEventListener("keydown", (event) => {
+    if (isShortcut(event) || !Object.hasOwn(actions, event.key) || !applies(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    actions[event.key]();
+  });
+}

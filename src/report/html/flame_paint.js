@@ -1,0 +1,165 @@
+// Draws the levels of a flame graph that are in sight.
+"use strict";
+
+const LEVEL_PX = 20;
+const LABEL_PADDING_PX = 4;
+const NARROWEST_LABEL_PX = 26;
+const PROGRAM_HUES = { first: 20, range: 26 };
+const LIBRARY_HUES = { first: 110, range: 70 };
+
+/**
+ * A number from 0 to 1 that is always the same for `text`.
+ * @param {string} text
+ */
+function scatter(text) {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+  return ((hash ^ (hash >>> 15)) & 0xffff) / 0x10000;
+}
+
+/**
+ * Ever shorter forms of a label: itself, without parameters, and without scopes.
+ * @param {string} label
+ */
+function shorterLabels(label) {
+  const bare = label.replace(/(?<!operator)\([^()]*\)( const)?$/, "") || label;
+  return [label, bare, /::(~?\w+)(<[^()]*>)?$/.exec(bare)?.[1] ?? bare];
+}
+
+class FlamePainter {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Explorer} explorer
+   */
+  constructor(canvas, explorer) {
+    this.canvas = canvas;
+    this.explorer = explorer;
+    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.theme = FlamePainter.#readTheme();
+  }
+
+  static #readTheme() {
+    const style = getComputedStyle(document.documentElement);
+    const read = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+    return {
+      paper: read("paper"),
+      ink: read("ink"),
+      faint: read("faint"),
+      accent: read("accent"),
+      onAccent: read("on-accent"),
+      muted: read("frame-muted"),
+      thin: read("frame-thin"),
+      saturation: Number(read("frame-saturation")),
+      lightness: Number(read("frame-lightness")),
+      font: `12px ${read("sans")}`,
+    };
+  }
+
+  /**
+   * @param {FlameLayout} layout
+   * @param {number} top How far it is scrolled.
+   * @param {number} height
+   * @param {(Frame | null)[]} marked Frames to outline.
+   */
+  paint(layout, top, height, marked) {
+    const { canvas, pen } = this;
+    this.theme = FlamePainter.#readTheme();
+    canvas.width = Math.round(layout.width * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    canvas.style.width = `${layout.width}px`;
+    canvas.style.height = `${height}px`;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.textBaseline = "middle";
+
+    const end = Math.min((top + height) / LEVEL_PX, layout.levels.length);
+    for (let depth = Math.floor(top / LEVEL_PX); depth < end; depth++) {
+      const y = Math.round(depth * LEVEL_PX - top);
+      for (const box of layout.levels[depth]) {
+        if (box.thinCount) this.#paintStrip(box, y);
+        else this.#paintFrame(box, y, depth < layout.zoomed.depth, marked.includes(box.frame));
+      }
+    }
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} y
+   */
+  #paintStrip(box, y) {
+    const { pen } = this;
+    pen.fillStyle = this.theme.thin;
+    pen.fillRect(box.x, y, Math.max(box.width - 1, box.width / 2), LEVEL_PX - 1);
+    pen.fillStyle = this.theme.ink;
+    pen.font = this.theme.font;
+    this.#paintLabel([`${formatPlural(box.thinCount, "thinner frame")}`], box, y);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} y
+   * @param {boolean} isAboveZoom
+   * @param {boolean} isMarked
+   */
+  #paintFrame(box, y, isAboveZoom, isMarked) {
+    const { pen, theme } = this;
+    const { profile, view, search } = this.explorer;
+    const { row } = box.frame;
+    const isMuted = row === NONE || !search.matches[row] || (isAboveZoom && !search.query);
+    const isChosen = row === view.row && !isMuted;
+    const left = Math.round(box.x);
+    const width = Math.round(box.x + box.width) - left - 1;
+    pen.fillStyle = isChosen ? theme.accent : isMuted ? theme.muted : this.#colour(row);
+    pen.beginPath();
+    pen.roundRect(left, y, width, LEVEL_PX - 1, 2);
+    pen.fill();
+    if (isMarked) {
+      pen.strokeStyle = theme.ink;
+      pen.lineWidth = 2;
+      pen.strokeRect(left + 1, y + 1, width - 2, LEVEL_PX - 3);
+    }
+    if (box.width < NARROWEST_LABEL_PX) return;
+    pen.fillStyle = isChosen ? theme.onAccent : isMuted ? theme.faint : theme.ink;
+    pen.font = profile.has(row, FLAG_INLINED) ? `italic ${theme.font}` : theme.font;
+    this.#paintLabel(row === NONE ? [this.rootLabel()] : shorterLabels(profile.label(row)), box, y);
+  }
+
+  /** It says "estimated" so that even a screenshot of the graph does. */
+  rootLabel() {
+    const { profile, view } = this.explorer;
+    const label = view.group === NONE ? "all" : profile.data.groups[view.group];
+    return profile.data.isMeasured || !profile.hasTotals ? label : `${label} (estimated)`;
+  }
+
+  /** @param {number} row */
+  #colour(row) {
+    const { profile } = this.explorer;
+    const { saturation, lightness } = this.theme;
+    const shade = scatter(profile.names[row]);
+    const light = lightness + 6 * shade - 3;
+    if (profile.has(row, FLAG_UNKNOWN)) return `hsl(220 8% ${light}%)`;
+    if (!profile.isInLibrary(row)) {
+      return `hsl(${PROGRAM_HUES.first + PROGRAM_HUES.range * shade} ${saturation}% ${light}%)`;
+    }
+    const hue = LIBRARY_HUES.first + LIBRARY_HUES.range * scatter(profile.module(row));
+    return `hsl(${hue} ${saturation * 0.45}% ${light}%)`;
+  }
+
+  /**
+   * @param {string[]} labels The first that fits is drawn, or else the start of the last.
+   * @param {Box} box
+   * @param {number} y
+   */
+  #paintLabel(labels, box, y) {
+    const room = box.width - 2 * LABEL_PADDING_PX;
+    const widthOf = (/** @type {string} */ text) => this.pen.measureText(text).width;
+    let text = labels.find((label) => widthOf(label) <= room);
+    if (text === undefined && !box.thinCount) {
+      const last = labels[labels.length - 1];
+      const characters = [...last];
+      let count = Math.floor((characters.length * room) / widthOf(last));
+      do text = `${characters.slice(0, count).join("")}…`;
+      while (count-- > 1 && widthOf(text) > room);
+    }
+    if (text) this.pen.fillText(text, box.x + LABEL_PADDING_PX, y + LEVEL_PX / 2);
+  }
+}

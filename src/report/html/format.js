@@ -1,0 +1,52 @@
+// Numbers as text. The reader's locale changes none of them, and what is not known is a dash.
+"use strict";
+
+const UNKNOWN = "–";
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/** @param {number} count */
+function formatCount(count) {
+  return Number.isFinite(count) ? GROUPED.format(count) : UNKNOWN;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function formatPlural(count, noun) {
+  return `${formatCount(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+}
+
+/** @param {number} share From 0 to 1. */
+function formatShare(share) {
+  if (!Number.isFinite(share)) return UNKNOWN;
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return `${(share * 100).toFixed(1)}%`;
+}
+
+/** @param {number} margin From 0 to 1. */
+function formatMargin(margin) {
+  return Number.isFinite(margin) ? `±${Math.max(margin * 100, 0.1).toFixed(1)}` : UNKNOWN;
+}
+
+/** @param {number} seconds */
+function formatSeconds(seconds) {
+  if (!Number.isFinite(seconds)) return UNKNOWN;
+  if (seconds === 0) return "0";
+  if (seconds >= 1000) return `${formatCount(seconds)} s`;
+  if (seconds >= 0.9995) return `${seconds.toFixed(seconds < 100 ? 2 : 1)} s`;
+  if (seconds >= 0.0009995) return `${Number((seconds * 1e3).toPrecision(3))} ms`;
+  return `${Number((seconds * 1e6).toPrecision(3))} µs`;
+}
+
+/**
+ * A count of events that may be too long for a column.
+ * @param {number} count
+ */
+function formatBrief(count) {
+  if (!Number.isFinite(count)) return UNKNOWN;
+  if (count < 100) return String(Number(count.toPrecision(3)));
+  if (count < 1e6) return formatCount(count);
+  const power = Math.min(Math.floor(Math.log10(count) / 3), 6);
+  return `${(count / 1000 ** power).toFixed(1)} ${"MGTPE"[power - 2]}`;
+}

@@ -1,0 +1,199 @@
+// The frames of a flame graph: the call tree, perhaps turned over or merged at one function.
+// A frame's children are worked out only when they are wanted, because a whole inverted tree
+// can be of quadratic size.
+"use strict";
+
+/**
+ * @typedef {object} Frame
+ * @property {number} row NONE for the root.
+ * @property {Frame | null} parent
+ * @property {number} depth
+ * @property {number} start The time to its left.
+ * @property {number} total
+ * @property {number[]} nodes Those of the call tree that it stands for.
+ * @property {number[]} origins If inverted, the node that each of them was reached from.
+ * @property {Frame[] | null} children Heaviest first.
+ */
+
+class Frames {
+  /**
+   * @param {Costs} costs
+   * @param {boolean} inverted
+   * @param {number} focus A row, or NONE.
+   */
+  constructor(costs, inverted, focus) {
+    this.costs = costs;
+    this.inverted = inverted;
+    this.focus = focus;
+    this.tree = costs.profile.nodes;
+    this.weights = inverted && focus === NONE ? costs.nodeSelf : costs.nodeTotal;
+    this.root = Frames.#make(NONE, null);
+    this.root.total = this.children(this.root).reduce((sum, child) => sum + child.total, 0);
+  }
+
+  /**
+   * @param {number} row
+   * @param {Frame | null} parent
+   * @returns {Frame}
+   */
+  static #make(row, parent) {
+    const depth = parent ? parent.depth + 1 : 0;
+    return { row, parent, depth, start: 0, total: 0, nodes: [], origins: [], children: null };
+  }
+
+  /** @param {(node: number) => void} visit */
+  #forFirst(visit) {
+    const { tree } = this;
+    if (this.focus !== NONE) {
+      const keys = tree.item.map((row) => (row === this.focus ? 0 : NONE));
+      tree.forOutermost(keys, 1, visit);
+    } else if (this.inverted) {
+      for (let node = 0; node < tree.item.length; node++) visit(node);
+    } else {
+      for (let node = tree.firstRoot; node !== NONE; node = tree.nextSibling[node]) visit(node);
+    }
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {(node: number, origin?: number) => void} visit
+   */
+  #forNext(frame, visit) {
+    const { parent, firstChild, nextSibling } = this.tree;
+    frame.nodes.forEach((node, i) => {
+      if (!this.inverted) {
+        for (let next = firstChild[node]; next !== NONE; next = nextSibling[next]) visit(next);
+      } else if (parent[node] !== NONE) {
+        visit(parent[node], frame.origins[i]);
+      }
+    });
+  }
+
+  /** @param {Frame} frame */
+  children(frame) {
+    if (frame.children) return frame.children;
+    /** @type {Map<number, Frame>} */
+    const byRow = new Map();
+    /** @type {(node: number, origin?: number) => void} */
+    const add = (node, origin = node) => {
+      if (!(this.weights[origin] > 0)) return;
+      const row = this.tree.item[node];
+      let child = byRow.get(row);
+      if (!child) byRow.set(row, (child = Frames.#make(row, frame)));
+      child.total += this.weights[origin];
+      child.nodes.push(node);
+      if (this.inverted) child.origins.push(origin);
+    };
+    if (frame.parent) this.#forNext(frame, add);
+    else this.#forFirst(add);
+
+    frame.children = [...byRow.values()].sort((a, b) => b.total - a.total || a.row - b.row);
+    let { start } = frame;
+    for (const child of frame.children) {
+      child.start = start;
+      start += child.total;
+    }
+    return frame.children;
+  }
+
+  /**
+   * The time in a top-down frame's own code.
+   * @param {Frame} frame
+   */
+  self(frame) {
+    return frame.nodes.reduce((sum, node) => sum + this.costs.nodeSelf[node], 0);
+  }
+
+  /**
+   * A short name for a frame however deep it is: a node, and how far its path goes up from there.
+   * @param {Frame} frame
+   */
+  address(frame) {
+    return frame.parent ? `${(this.inverted ? frame.origins : frame.nodes)[0]}.${frame.depth}` : "";
+  }
+
+  /**
+   * The frame at `address`, or as near to it as this thread's time goes.
+   * @param {string} address
+   */
+  find(address) {
+    const [first, depth] = address.split(".").map(Number);
+    const rows = [];
+    for (let node = first; rows.length < depth && node in this.tree.item; ) {
+      rows.push(this.tree.item[node]);
+      node = this.tree.parent[node];
+    }
+    let frame = this.root;
+    for (const row of this.inverted ? rows : rows.reverse()) {
+      const child = this.children(frame).find((each) => each.row === row);
+      if (!child) break;
+      frame = child;
+    }
+    return frame;
+  }
+}
+
+/**
+ * @typedef {object} Box
+ * @property {Frame} frame For a strip, the parent of the frames in it.
+ * @property {number} x
+ * @property {number} width
+ * @property {number} thinCount If not 0, it is a strip of this many frames, too thin to draw.
+ * @property {number} total
+ */
+
+const THINNEST_FRAME_PX = 3;
+
+/** Where the frames go on the screen, at one zoom and width. */
+class FlameLayout {
+  /**
+   * @param {Frames} frames
+   * @param {Frame} zoomed
+   * @param {number} width
+   */
+  constructor(frames, zoomed, width) {
+    this.frames = frames;
+    this.zoomed = zoomed;
+    this.width = width;
+    this.scale = width / zoomed.total;
+    this.least = Math.max(THINNEST_FRAME_PX / this.scale, frames.costs.profile.data.least ?? 0);
+    this.isComplete = false;
+    /** @type {Box[][]} */
+    this.levels = [];
+    for (let /** @type {Frame | null} */ frame = zoomed; frame; frame = frame.parent) {
+      this.levels.push([{ frame, x: 0, width, thinCount: 0, total: frame.total }]);
+    }
+    this.levels.reverse();
+  }
+
+  /** @param {number} depth How many levels to have, if there are so many. */
+  extend(depth) {
+    while (!this.isComplete && this.levels.length < depth) {
+      const above = this.levels[this.levels.length - 1];
+      const level = above.flatMap((box) => (box.thinCount ? [] : this.#boxesUnder(box.frame)));
+      if (level.length) this.levels.push(level);
+      else this.isComplete = true;
+    }
+  }
+
+  /** @param {Frame} parent */
+  #boxesUnder(parent) {
+    const children = this.frames.children(parent);
+    /** @type {Box[]} */
+    const boxes = [];
+    for (const child of children) {
+      const isThin = child.total < this.least;
+      const last = isThin ? children[children.length - 1] : child;
+      const total = last.start - child.start + last.total;
+      boxes.push({
+        frame: isThin ? parent : child,
+        x: (child.start - this.zoomed.start) * this.scale,
+        width: total * this.scale,
+        thinCount: isThin ? children.length - boxes.length : 0,
+        total,
+      });
+      if (isThin) break;
+    }
+    return boxes;
+  }
+}

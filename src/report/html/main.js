@@ -1,0 +1,23 @@
+"use strict";
+
+function main() {
+  const data = byId("profile");
+  const profile = new Profile(JSON.parse(data.textContent ?? ""));
+  data.remove();
+  byId("fallback").remove();
+  byId("app").hidden = false;
+
+  const explorer = new Explorer(profile);
+  startHeadings(explorer);
+  startToolbar(explorer);
+  startGroupChooser(explorer);
+  const flame = new FlameGraph(explorer);
+  startTheme(flame);
+  startSplitter(flame);
+  startSearchBox(explorer, new FunctionTable(explorer));
+  startKeys(explorer, new Neighbours(explorer));
+  byId("detail").hidden = !profile.rowCount;
+  if (profile.rowCount) new SourceView(explorer);
+}
+
+main();

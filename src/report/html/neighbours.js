@@ -1,0 +1,190 @@
+// The chosen function as a bar, with ribbons as wide as the time from each caller and to each callee.
+"use strict";
+
+const NEIGHBOUR_PX = 22;
+const FEW_NEIGHBOURS = 5;
+const MORE_NEIGHBOURS = 50;
+const PICTURE_WIDTH = 100; // In the picture's own units, which stretch to fit.
+const BAR_WIDTH = 8;
+
+/**
+ * @typedef {object} Neighbour
+ * @property {"call" | "own" | "rest"} kind A call, the function's own code, or all the lesser calls.
+ * @property {number} row For the rest, how many they are.
+ * @property {number} time
+ * @property {number} count
+ */
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ */
+function svgElement(tag, attributes) {
+  const made = document.createElementNS(byId("ribbons").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  return made;
+}
+
+class Neighbours {
+  #limit = FEW_NEIGHBOURS;
+  #row = NONE;
+  /** @type {Costs | null} */
+  #costs = null;
+  #sides = [byId("callers"), byId("callees")];
+
+  /** @param {Explorer} explorer */
+  constructor(explorer) {
+    this.explorer = explorer;
+    byId("neighbours").style.setProperty("--row-height", `${NEIGHBOUR_PX}px`);
+    this.#sides.forEach((side, index) => {
+      const at = () => this.#buttons(index).findIndex((button) => button.matches(":focus"));
+      onKeys(side, {
+        ArrowUp: () => this.#buttons(index)[at() - 1]?.focus(),
+        ArrowDown: () => this.#buttons(index)[at() + 1]?.focus(),
+        ArrowLeft: () => this.#buttons(0)[0]?.focus(),
+        ArrowRight: () => this.#buttons(1)[0]?.focus(),
+      });
+    });
+    explorer.watch(() => {
+      if (explorer.view.row === this.#row && explorer.costs === this.#costs) return;
+      this.#row = explorer.view.row;
+      this.#costs = explorer.costs;
+      this.#limit = FEW_NEIGHBOURS;
+      this.#draw(0);
+    });
+  }
+
+  /** @param {number} side */
+  #buttons(side) {
+    return [...this.#sides[side].querySelectorAll("button")];
+  }
+
+  focus() {
+    (this.#buttons(0)[0] ?? this.#buttons(1)[0])?.focus();
+  }
+
+  /**
+   * @param {number[]} near By arc, the end that must be the chosen function.
+   * @param {number[]} far
+   * @returns {Neighbour[]}
+   */
+  #list(near, far) {
+    const { costs, profile } = this.explorer;
+    /** @type {Neighbour[]} */
+    const all = [];
+    for (let arc = near.indexOf(this.#row); arc !== NONE; arc = near.indexOf(this.#row, arc + 1)) {
+      const time = costs.arcTime[arc];
+      const count = profile.data.arcs.count[arc] ?? NaN;
+      if (costs.group !== NONE && time === 0) continue;
+      // A recursive call's time is already in the other ribbons.
+      all.push({ kind: "call", row: far[arc], time: far[arc] === this.#row ? NaN : time, count });
+    }
+    all.sort((a, b) => (b.time || 0) - (a.time || 0) || b.count - a.count || a.row - b.row);
+    if (all.length <= this.#limit) return all;
+    const rest = all.splice(this.#limit - 1);
+    const timed = rest.filter((each) => !Number.isNaN(each.time));
+    const time = timed.length ? timed.reduce((sum, each) => sum + each.time, 0) : NaN;
+    return [...all, { kind: "rest", row: rest.length, time, count: NaN }];
+  }
+
+  /** @param {Neighbour} neighbour */
+  #makeRow({ kind, row, time, count }) {
+    const { costs, profile } = this.explorer;
+    const share = element("span", "share", Number.isNaN(time) ? "" : costs.formatShare(time));
+    if (kind === "own") {
+      return element("div", "neighbour aside", element("span", "name", "its own code"), share);
+    }
+    if (kind === "rest") {
+      const name = element("span", "name", `${formatCount(row)} more…`);
+      const button = element("button", "neighbour aside", name, share);
+      button.addEventListener("click", () => {
+        const firstNew = this.#limit - 1;
+        this.#limit += MORE_NEIGHBOURS;
+        this.#draw(firstNew);
+      });
+      return button;
+    }
+    const name = profile.nameElement(row);
+    if (row === this.#row) name.textContent = "itself (recursion)";
+    const noun = profile.data.arcsAreSampled ? "sample" : "call";
+    const calls = element("span", "calls", Number.isNaN(count) ? "" : formatPlural(count, noun));
+    const button = element("button", "neighbour", name, calls, share);
+    button.addEventListener("click", () => this.explorer.go({ row }));
+    return button;
+  }
+
+  /** @param {number} position The button to give the focus to, if one has it now. */
+  #draw(position) {
+    const { costs, profile } = this.explorer;
+    const { caller, callee } = profile.data.arcs;
+    const lists = [this.#list(callee, caller), this.#list(caller, callee)];
+    const headings = [
+      lists[0].length ? "Called by" : "No known caller",
+      lists[1].length ? "Calls" : "No known callee",
+    ];
+    const own = costs.self[this.#row];
+    if (own > 0) lists[1].unshift({ kind: "own", row: this.#row, time: own, count: NaN });
+
+    const focused = this.#sides.findIndex((side) => side.contains(document.activeElement));
+    this.#sides.forEach((side, i) => {
+      const rows = lists[i].map((neighbour) => this.#makeRow(neighbour));
+      side.replaceChildren(element("h3", "", headings[i]), ...rows);
+    });
+    this.#drawRibbons(lists);
+    if (focused === NONE) return;
+    const next = this.#buttons(focused)[position];
+    if (next) next.focus();
+    else this.focus();
+  }
+
+  /** @param {Neighbour[][]} lists */
+  #drawRibbons(lists) {
+    const rowCount = Math.max(lists[0].length, lists[1].length, 1);
+    const height = (rowCount + 1) * NEIGHBOUR_PX;
+    const bar = {
+      x: (PICTURE_WIDTH - BAR_WIDTH) / 2,
+      y: NEIGHBOUR_PX + 2,
+      width: BAR_WIDTH,
+      height: Math.min(rowCount, 3) * NEIGHBOUR_PX - 4,
+    };
+    const picture = byId("ribbons");
+    picture.setAttribute("viewBox", `0 0 ${PICTURE_WIDTH} ${height}`);
+    picture.style.height = `${height}px`;
+    picture.replaceChildren(
+      ...this.#ribbons(lists[0], 0, bar.x, bar),
+      ...this.#ribbons(lists[1], PICTURE_WIDTH, bar.x + bar.width, bar),
+      svgElement("rect", bar),
+    );
+  }
+
+  /**
+   * @param {Neighbour[]} list
+   * @param {number} outer Where the ribbons meet the names.
+   * @param {number} inner Where they meet the bar.
+   * @param {{y: number, height: number}} bar
+   */
+  #ribbons(list, outer, inner, bar) {
+    // Through mutual recursion, the parts can overlap and so come to more than the total.
+    const sum = list.reduce((time, neighbour) => time + (neighbour.time || 0), 0);
+    const whole = Math.max(sum, this.explorer.costs.total[this.#row] || 0);
+    const middle = (outer + inner) / 2;
+    let y = bar.y;
+    return list.map(({ kind, time }, i) => {
+      const centre = (i + 1.5) * NEIGHBOUR_PX;
+      if (!(time > 0)) {
+        const end = clamp(centre, y, bar.y + bar.height);
+        const d = `M${outer},${centre} C${middle},${centre} ${middle},${end} ${inner},${end}`;
+        return svgElement("path", { d, class: "untimed" });
+      }
+      const half = Math.max(((time / whole) * (NEIGHBOUR_PX - 4)) / 2, 0.5);
+      const [upper, lower] = [centre - half, centre + half];
+      const top = y;
+      y += (time / whole) * bar.height;
+      const bottom = Math.max(y, top + 1);
+      const d =
+        `M${outer},${upper} C${middle},${upper} ${middle},${top} ${inner},${top} V${bottom} ` +
+        `C${middle},${bottom} ${middle},${lower} ${outer},${lower} Z`;
+      return svgElement("path", { d, class: kind });
+    });
+  }
+}

@@ -1,0 +1,232 @@
+// The chosen function's source, with the time on each line.
+"use strict";
+
+const SOURCE_ROW_PX = 19;
+const HOTTEST_LINES = 3;
+const GAP = 0; // In place of a line's number: some lines are left out here.
+
+/** Characters that are invisible, or that would reorder the text around them. */
+const UNSEEN = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** One file: the text that was embedded, and for each line the heaviest place on it. */
+class Listing {
+  /**
+   * @param {FileData} file
+   * @param {Costs} costs
+   */
+  constructor(file, costs) {
+    this.file = file;
+    this.costs = costs;
+    /** @type {Map<number, string>} */
+    this.text = new Map();
+    let next = 0;
+    for (const item of file.text) {
+      if (typeof item === "number") next = item;
+      else this.text.set(next++, item);
+    }
+
+    const { places } = costs.profile.data;
+    const { total } = costs.places;
+    /** @type {Map<number, number>} */
+    this.places = new Map();
+    this.mostCount = NONE;
+    places.file.forEach((id, place) => {
+      if (id !== file.id) return;
+      const rival = this.places.get(places.line[place]);
+      if (rival === undefined || total[place] > total[rival]) {
+        this.places.set(places.line[place], place);
+      }
+      this.mostCount = Math.max(this.mostCount, places.count[place] ?? NONE);
+    });
+
+    /** @type {number[]} */
+    this.lines = [];
+    let last = 0;
+    for (const line of Float64Array.from([...this.text.keys(), ...this.places.keys()]).sort()) {
+      if (line > last + 1 && this.text.size) this.lines.push(GAP);
+      if (line > last) this.lines.push(line);
+      last = line;
+    }
+  }
+}
+
+class SourceView {
+  /** @type {Listing | null} */
+  #listing = null;
+  /** @type {Map<number, number>} The chosen function's places in the listing, by line. */
+  #own = new Map();
+  #most = 0;
+  #shown = { row: NONE, file: NONE, line: 0 };
+  #chooser = /** @type {HTMLSelectElement} */ (byId("source-files"));
+
+  /** @param {Explorer} explorer */
+  constructor(explorer) {
+    this.explorer = explorer;
+    this.list = new LongList(byId("source"), byId("source-rows"), SOURCE_ROW_PX, (index) =>
+      this.#makeRow(this.#listing?.lines[index] ?? GAP),
+    );
+    this.list.onClick((index) => {
+      if (getSelection()?.isCollapsed !== false) this.#chooseLine(index);
+    });
+    this.list.onArrows((index, step) => {
+      const lines = this.#listing?.lines ?? [];
+      const line = lines[index] || lines[index + step] || lines[index - step];
+      explorer.go({ file: this.#shown.file, line }, "source");
+    });
+    onKeys(byId("source"), { Enter: () => this.#chooseLine(this.list.current) });
+    this.#chooser.addEventListener("change", () => {
+      explorer.go({ file: Number(this.#chooser.value), line: 0 });
+    });
+    byId("source").classList.toggle("no-totals", !explorer.profile.data.isMeasured);
+    explorer.watch(() => this.#update());
+  }
+
+  /** @param {number} line */
+  #placeOn(line) {
+    return this.#own.get(line) ?? this.#listing?.places.get(line) ?? NONE;
+  }
+
+  /** @param {number} index Its line is chosen, and with it the function that has time there. */
+  #chooseLine(index) {
+    const { profile, view } = this.explorer;
+    const line = this.#listing?.lines[index];
+    if (!line) return;
+    const owner = profile.data.places.row[this.#placeOn(line)] ?? NONE;
+    this.#shown.row = owner === NONE ? view.row : owner; // It is in sight, so nothing is to scroll.
+    this.explorer.go({ row: this.#shown.row, file: this.#shown.file, line });
+  }
+
+  /** The chosen function's places, heaviest first. */
+  #placesOfChoice() {
+    const { costs, profile, view } = this.explorer;
+    const { row, count } = profile.data.places;
+    const { total } = costs.places;
+    const found = [];
+    for (let i = row.indexOf(view.row); i !== NONE; i = row.indexOf(view.row, i + 1)) found.push(i);
+    return found.sort((a, b) => total[b] - total[a] || (count[b] ?? 0) - (count[a] ?? 0));
+  }
+
+  #update() {
+    const { costs, profile, view } = this.explorer;
+    const { places, functions } = profile.data;
+    const all = this.#placesOfChoice();
+    const ids = [...all.map((place) => places.file[place]), functions.file[view.row]];
+    const files = [...new Set(ids)].flatMap((id) => profile.files.get(id) ?? []);
+    const file = files.find(({ id }) => id === view.file) ?? profile.files.get(view.file) ?? files[0];
+    if (file !== this.#listing?.file || costs !== this.#listing?.costs) {
+      this.#listing = file ? new Listing(file, costs) : null;
+    }
+    const own = all.filter((place) => places.file[place] === file?.id);
+    this.#own = new Map(own.map((place) => [places.line[place], place]));
+    this.#most = costs.places.total[own[0]];
+
+    const start = functions.file[view.row] === file?.id ? functions.line[view.row] : 0;
+    const line = view.line || (places.line[own[0]] ?? start);
+    const current = line && this.#listing ? this.#listing.lines.indexOf(line) : NONE;
+    const isEmpty = current === NONE && !own.length;
+    byId("source").hidden = byId("source-bar").hidden = isEmpty;
+    byId("source-empty").textContent = !isEmpty
+      ? ""
+      : file
+        ? "None of its lines has time or counts, so its source is not in this page."
+        : "Its lines are not known. They come from debug information: compile with -g.";
+    if (isEmpty || !this.#listing) {
+      this.#shown.row = NONE;
+      return;
+    }
+    this.#fillBar(this.#listing, files, own, all);
+    this.#showLines(this.#listing, current, start);
+  }
+
+  /**
+   * @param {Listing} listing
+   * @param {number} current
+   * @param {number} start The line on which the function begins, or 0.
+   */
+  #showLines(listing, current, start) {
+    const { list } = this;
+    const before = this.#shown;
+    const { row } = this.explorer.view;
+    this.#shown = { row, file: listing.file.id, line: listing.lines[current] };
+    list.scroller.classList.toggle("no-counts", listing.mostCount === NONE);
+    const countWidth = Math.max(formatCount(listing.mostCount).length, 4) * 8 + 14;
+    list.scroller.style.setProperty("--count-width", `${countWidth}px`);
+    list.show(listing.lines.length, current);
+    if (before.row !== row || before.file !== listing.file.id) {
+      const first = start ? listing.lines.indexOf(start) : NONE;
+      const fits = first !== NONE && first <= current && current - first < list.pageSize - 2;
+      list.scrollTo(fits ? first - 1 : current - list.pageSize / 2 + 1);
+    } else if (before.line !== this.#shown.line) {
+      list.reveal();
+    }
+  }
+
+  /**
+   * @param {Listing} listing
+   * @param {FileData[]} files Those that the function has code from.
+   * @param {number[]} own Its places in the listing.
+   * @param {number[]} all And in any file or none.
+   */
+  #fillBar({ file }, files, own, all) {
+    const { costs, profile } = this.explorer;
+    const { places } = profile.data;
+    const { total } = costs.places;
+    this.#chooser.replaceChildren(...files.map((each) => new Option(each.path, String(each.id))));
+    this.#chooser.value = String(file.id);
+    this.#chooser.hidden = files.length < 2;
+    byId("source-path").textContent = files.length < 2 ? file.path : "";
+    byId("source-note").textContent = file.note;
+
+    const hottest = own.slice(0, HOTTEST_LINES).filter((place) => total[place] > 0);
+    const buttons = hottest.map((place) => {
+      const line = places.line[place];
+      const share = bold(costs.formatShare(total[place]));
+      const button = element("button", "quiet", `line ${line} `, share);
+      button.addEventListener("click", () => {
+        this.explorer.go({ file: file.id, line });
+        this.list.reveal();
+        this.list.scroller.focus();
+      });
+      return button;
+    });
+    const lineless = total[all.find((place) => places.file[place] === NONE) ?? NONE];
+    const remark = lineless > 0 ? ` ${costs.formatShare(lineless)} on no line` : "";
+    byId("source-hottest").replaceChildren(...buttons, remark);
+  }
+
+  /**
+   * @param {string} className
+   * @param {number} time
+   * @param {boolean} isOwn
+   */
+  #heatCell(className, time, isOwn) {
+    const { costs, profile } = this.explorer;
+    const cell = element("div", className, time > 0 ? costs.formatShare(time) : "");
+    if (time > 0) cell.title = profile.formatTime(time);
+    if (time > 0 && isOwn) cell.style.setProperty("--heat-level", String(time / this.#most));
+    return cell;
+  }
+
+  /** @param {number} line */
+  #makeRow(line) {
+    const { costs, profile } = this.explorer;
+    const place = this.#placeOn(line);
+    const isOwn = this.#own.has(line);
+    const total = costs.places.total[place];
+    const count = profile.data.places.count[place] ?? null;
+    const text = line === GAP ? "⋯" : (this.#listing?.text.get(line) ?? "");
+    const code = element("div", "code", text.replace(UNSEEN, "\ufffd"));
+    if (isOwn && total > 0) code.style.setProperty("--heat-level", String(total / this.#most));
+    const row = element(
+      "div",
+      line === GAP ? "gap" : place === NONE || isOwn ? "" : "other",
+      element("div", "count", count === null ? "" : formatCount(count)),
+      this.#heatCell("heat total", total, isOwn),
+      this.#heatCell("heat", costs.places.self[place], isOwn),
+      element("div", "number", line === GAP ? "" : String(line)),
+      code,
+    );
+    if (!isOwn) row.title = profile.names[profile.data.places.row[place]] ?? "";
+    return row;
+  }
+}

@@ -1,0 +1,136 @@
+"""Drives an HTML report in headless Chromium, as a reader would."""
+
+import os
+import shutil
+from collections import namedtuple
+
+from selenium import webdriver
+from selenium.webdriver import ActionChains
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import WebDriverWait
+
+# Notes what is drawn on the canvas, which has no elements to look at.
+CANVAS_SPY = """
+const pen = CanvasRenderingContext2D.prototype;
+const spy = (name, note) => {
+  const real = pen[name];
+  pen[name] = function (...given) {
+    note.apply(this, given);
+    return real.apply(this, given);
+  };
+};
+spy("scale", () => (window.drawn = []));
+const box = function (x, y, width) { drawn.push(["", x, y, width, this.fillStyle]); };
+spy("roundRect", box);
+spy("fillRect", box);
+spy("fillText", (text) => (drawn[drawn.length - 1][0] = text));
+"""
+
+VISIBLE_CELLS = """
+return [...document.querySelectorAll(arguments[0])].map((row) =>
+  [...row.children].filter((cell) => cell.checkVisibility()).map((cell) => cell.textContent));
+"""
+
+AFTER_PAINT = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+
+Box = namedtuple("Box", "label x y width colour")
+
+
+class Browser:
+    def __init__(self):
+        options = webdriver.ChromeOptions()
+        options.add_argument("--headless")
+        options.add_argument("--disable-gpu")
+        options.add_argument("--disable-dev-shm-usage")
+        options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
+        options.add_argument("--remote-debugging-pipe")
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")  # Chromium does not start as root without it.
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        driver = shutil.which("chromedriver")
+        assert driver, "install chromium and chromium-driver"
+        self.driver = webdriver.Chrome(service=Service(driver), options=options)
+        self.command("Page.addScriptToEvaluateOnNewDocument", source=f"{{{CANVAS_SPY}}}")
+
+    def command(self, name, **parameters):
+        return self.driver.execute_cdp_cmd(name, parameters)
+
+    def resize(self, width, height, scale=1):
+        size = dict(width=width, height=height, deviceScaleFactor=scale, mobile=False)
+        self.command("Emulation.setDeviceMetricsOverride", **size)
+
+    def prefer(self, scheme):
+        feature = {"name": "prefers-color-scheme", "value": scheme}
+        self.command("Emulation.setEmulatedMedia", features=[feature])
+
+    def open(self, path, view="", size=(1400, 900), scheme="light"):
+        self.driver.get("about:blank")
+        self.resize(*size)
+        self.prefer(scheme)
+        self.driver.get(path.as_uri() + view)
+        return self.settle()
+
+    def settle(self):
+        self.driver.execute_async_script(AFTER_PAINT)
+        return self
+
+    def until(self, condition):
+        WebDriverWait(self.driver, 20, 0.05).until(lambda _: condition())
+
+    def complaints(self):
+        """Errors of scripts, and anything that the page tried to fetch."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def evaluate(self, expression):
+        return self.driver.execute_script(f"return {expression}")
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def text(self, selector):
+        return self.find(selector).text
+
+    def cells(self, selector):
+        return self.driver.execute_script(VISIBLE_CELLS, selector)
+
+    def click(self, selector):
+        self.find(selector).click()
+
+    def press(self, *keys):
+        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+
+    @property
+    def view(self):
+        return self.evaluate("location.hash")
+
+    @property
+    def chosen(self):
+        return self.text("#chosen-name")
+
+    def table(self):
+        return self.cells("#table-rows .row")
+
+    def names(self):
+        return [row[0] for row in self.table()]
+
+    def boxes(self):
+        return [Box(*box) for box in self.settle().evaluate("window.drawn")]
+
+    def flame(self):
+        """Each level's labels, with their widths in percent."""
+        boxes = self.boxes()
+        whole = self.find("#flame-canvas").size["width"]
+        return [
+            [(box.label, round(100 * (box.width + 1) / whole)) for box in boxes if box.y == y]
+            for y in sorted({box.y for box in boxes})
+        ]
+
+    def point_at(self, label):
+        """A chain of actions that starts with the mouse on the first frame of that name."""
+        box = next(box for box in self.boxes() if box.label == label)
+        corner = self.evaluate("document.querySelector('canvas').getBoundingClientRect()")
+        chain = ActionChains(self.driver, duration=0)
+        x, y = corner["x"] + box.x + box.width / 2, corner["y"] + box.y + 8
+        chain.w3c_actions.pointer_action.move_to_location(int(x), int(y))
+        return chain
