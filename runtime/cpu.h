@@ -11,6 +11,7 @@
 //	cpu_code_address	a return address without its signature
 //	cpu_follows_call	given CPU_CALL_SIZE readable bytes before the address
 //	cpu_sigreturn_code	and CPU_SIGNAL_CONTEXT, the context's offset from SP there
+//	cpu_syscall_code	where a thread stands whose system call is to be restarted
 //	cpu_jump_target		of a function that is only a jump, or 0
 #ifndef ARCPROF_RUNTIME_CPU_H
 #define ARCPROF_RUNTIME_CPU_H

@@ -74,7 +74,8 @@ void modules_init(struct peek *peek)
 		last_permanent = last_permanent->l_next;
 	measure_program((struct segments){ (const Elf64_Phdr *)getauxval(AT_PHDR),
 					   (unsigned)getauxval(AT_PHNUM), program_map->l_addr });
-	if (!found.dlfo_eh_frame)
+	program_index = cfi_index_at(peek, (uint64_t)found.dlfo_eh_frame);
+	if (!program_index.count)
 		program_index = cfi_index_program(peek, program_map->l_addr);
 }
 
@@ -258,8 +259,7 @@ struct module modules_find(struct writer *writer, struct peek *peek, uint64_t ad
 bool modules_find_function(struct peek *peek, const struct module *module, uint64_t address,
 			   struct cfi_entry *out)
 {
-	if (!module->frame_index)
-		return module->is_program && cfi_find(peek, &program_index, address, out);
-	struct cfi_index index = cfi_index_at(peek, module->frame_index);
+	struct cfi_index index =
+		module->is_program ? program_index : cfi_index_at(peek, module->frame_index);
 	return cfi_find(peek, &index, address, out);
 }

@@ -26,3 +26,13 @@ bool peek_pages(struct peek *peek, uint64_t address, uint64_t size)
 	}
 	return true;
 }
+
+bool peek_matches(struct peek *peek, uint64_t address, const uint8_t *bytes, size_t size)
+{
+	if (!peek_is_readable(peek, address, size))
+		return false;
+	for (size_t i = 0; i < size; i++)
+		if (((const uint8_t *)address)[i] != bytes[i])
+			return false;
+	return true;
+}

@@ -14,6 +14,8 @@ struct peek {
 void peek_forget(struct peek *peek);
 bool peek_pages(struct peek *peek, uint64_t address, uint64_t size);
 
+bool peek_matches(struct peek *peek, uint64_t address, const uint8_t *bytes, size_t size);
+
 static inline bool peek_is_readable(struct peek *peek, uint64_t address, uint64_t size)
 {
 	uint64_t page = address / PEEK_PAGE;

@@ -66,6 +66,7 @@ void process_restart(void)
 	signal_set mask = system_block_signals();
 	if (!*process.is_current || SYSCALL(getpid) != process.pid) {
 		*process.is_current = true;
+		process.threads = 0;
 		write_record(0);
 		counting_restart();
 		threads_restart();

@@ -14,6 +14,7 @@ extern struct process {
 			     // say.
 	bool uses_wall_clock, uses_perf_events, writes_trace;
 	bool is_paused;
+	unsigned threads; // That are being sampled.
 } process;
 
 /** Begin anew in the child of a `fork`. */

@@ -7,6 +7,7 @@
 enum {
 	THREAD_USER_CLOCK = -3,	  // The kernel's id for the calling thread's time in user mode.
 	LONGEST_DELAY = 30000000, // Of a tick that is not blocked: three of the slowest kernel's.
+	IDLE_TICKS = 10000,	  // In a second, over all of a process's blocked threads.
 	DEEP_STACK = 200,
 	REST_PER_WALK = 10, // After a deep stack, so that walking cannot crowd out the program.
 };
@@ -51,7 +52,8 @@ void sampling_begin_thread(struct thread *thread)
 {
 	thread->cpu = 0;
 	thread->is_waiting = false;
-	thread->wait_frame = NULL;
+	thread->wait_frame = thread->idle_frame = NULL;
+	ADD(process.threads, 1);
 	thread->rest_until = 0;
 	thread->user_time = system_clock(THREAD_USER_CLOCK);
 	sampling_settle(thread);
@@ -101,7 +103,8 @@ static struct recording_frame *add_stack(struct thread *thread, const struct reg
 	return frame;
 }
 
-static void add_sample(struct thread *thread, const ucontext_t *context, uint64_t weight)
+static struct recording_frame *add_sample(struct thread *thread, const ucontext_t *context,
+					  uint64_t weight)
 {
 	struct registers registers;
 	cpu_interrupted(context, &registers);
@@ -110,6 +113,7 @@ static void add_sample(struct thread *thread, const ucontext_t *context, uint64_
 		frame->weight += weight;
 		frame->key.count++;
 	}
+	return frame;
 }
 
 // The time before the wait stays owed to the next tick.
@@ -173,29 +177,61 @@ static uint64_t covered_time(struct thread *thread, enum tick tick, uint64_t ela
 	return was_blocked ? MIN(elapsed, process.period) : elapsed;
 }
 
-static void tick_job(void *argument)
+// Waking a thousand blocked threads at the full rate would take a whole CPU.
+static void slow_if_blocked(struct thread *thread, struct recording_frame *frame)
 {
-	const struct tick_job *job = argument;
-	struct thread *thread = thread_current;
-	if (process.uses_wall_clock && (job->tick == TICK_CPU || thread->is_waiting)) {
-		if (job->tick == TICK_CPU && thread->is_waiting)
-			tick_in_wait(thread, job);
-		return;
-	}
+	uint64_t periods =
+		(uint64_t)LOAD(process.threads) * NANOSECONDS / process.period / IDLE_TICKS;
+	bool is_idle = periods > 1 && frame &&
+		       peek_matches(&thread->peek, frame->key.address, cpu_syscall_code,
+				    sizeof(cpu_syscall_code));
+	if (is_idle != (thread->idle_frame != NULL))
+		timers_pace(&thread->timers, is_idle ? periods : 1);
+	thread->idle_frame = is_idle ? frame : NULL;
+}
+
+// If it woke at all, a CPU tick says that this was just now. Otherwise halfway is the fair guess.
+static void book_idle_time(struct thread *thread, uint64_t now, bool has_just_woken)
+{
+	uint64_t idle = time_between(thread->sampled_until + process.period, now);
+	idle /= has_just_woken ? 1 : 2;
+	thread->idle_frame->weight += idle;
+	thread->sampled_until += idle;
+}
+
+static void take_sample(struct thread *thread, const struct tick_job *job)
+{
 	uint64_t now = read_clock(thread);
-	uint64_t elapsed = time_between(thread->sampled_until, now);
 	if (now < thread->rest_until)
 		return;
+	if (thread->idle_frame)
+		book_idle_time(thread, now, job->tick == TICK_CPU);
+	uint64_t elapsed = time_between(thread->sampled_until, now);
 	uint64_t rested = time_between(thread->sampled_until, thread->rest_until);
 	uint64_t weight = rested + covered_time(thread, job->tick, elapsed - rested);
 	if (!weight || LOAD(process.is_paused))
 		return;
 	thread->sampled_until = now;
-	add_sample(thread, job->context, weight);
-	if (thread->unwinder.depth > DEEP_STACK)
-		thread->rest_until =
-			now + MIN(REST_PER_WALK * time_between(now, read_clock(thread)),
-				  (uint64_t)LONGEST_DELAY / 2);
+	struct recording_frame *frame = add_sample(thread, job->context, weight);
+	if (process.uses_wall_clock)
+		slow_if_blocked(thread, frame);
+	if (thread->unwinder.depth > DEEP_STACK) {
+		uint64_t walked = time_between(now, read_clock(thread));
+		thread->rest_until = now + MIN(REST_PER_WALK * walked, LONGEST_DELAY / 2);
+	}
+}
+
+// On the wall clock, CPU ticks only tell that a thread which was thought to be waiting is not.
+static void tick_job(void *argument)
+{
+	const struct tick_job *job = argument;
+	struct thread *thread = thread_current;
+	if (thread->is_waiting) {
+		if (job->tick == TICK_CPU)
+			tick_in_wait(thread, job);
+	} else if (!process.uses_wall_clock || job->tick == TICK_WALL || thread->idle_frame) {
+		take_sample(thread, job);
+	}
 }
 
 void sampling_tick(enum tick tick, const siginfo_t *info, const ucontext_t *context)
@@ -217,6 +253,10 @@ static void begin_wait_job(void *argument)
 		frame = add_frame(thread, frame, (struct frame){ address, module, FRAME_EXACT });
 
 	uint64_t now = read_clock(thread);
+	if (thread->idle_frame) {
+		book_idle_time(thread, now, false);
+		slow_if_blocked(thread, NULL);
+	}
 	*job->wait = (struct wait){ thread, thread->wait_frame,
 				    thread->is_waiting && thread->unwinder.waits > 1 };
 	if (thread->is_waiting)
@@ -255,6 +295,7 @@ void sampling_end_wait(struct wait *wait)
 void sampling_end_thread(struct thread *thread)
 {
 	timers_stop(&thread->timers);
+	ADD(process.threads, -1U);
 	sampling_settle(thread);
 	if (thread->is_waiting) // It was cancelled there.
 		book_wait(thread, thread->record->seen);

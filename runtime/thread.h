@@ -28,6 +28,8 @@ struct thread {
 	struct timers timers;
 	struct index frames;
 	struct recording_frame *wait_frame;
+	struct recording_frame
+		*idle_frame; // Where it was found blocked, and its ticks were slowed.
 	bool is_waiting;
 	stopwatch cpu;
 	uint64_t sampled_until; // On the clock of the record.

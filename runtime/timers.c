@@ -106,6 +106,13 @@ void timers_release(struct timers *timers)
 	SYSCALL(timer_settime, timers->wall, 0, &times, NULL);
 }
 
+void timers_pace(struct timers *timers, uint64_t periods)
+{
+	struct timespec interval = timespec_of(periods * process.period);
+	struct itimerspec times = { interval, interval };
+	SYSCALL(timer_settime, timers->wall, 0, &times, NULL);
+}
+
 enum tick timers_classify(const siginfo_t *info)
 {
 	if (info->si_signo != TICK_SIGNAL)

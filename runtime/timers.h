@@ -27,6 +27,9 @@ void timers_stop(struct timers *timers);
 void timers_hold(struct timers *timers);
 void timers_release(struct timers *timers);
 
+/** Tick on the wall clock once in this many periods. */
+void timers_pace(struct timers *timers, uint64_t periods);
+
 enum tick timers_classify(const siginfo_t *info);
 
 #endif

@@ -50,18 +50,11 @@ static void find_module(struct walk *walk)
 
 static bool follows_call(struct peek *peek, uint64_t address)
 {
-	return peek_is_readable(peek, address - CPU_CALL_SIZE, CPU_CALL_SIZE) &&
-	       cpu_follows_call((const uint8_t *)address);
-}
-
-static bool is_sigreturn(struct peek *peek, uint64_t address)
-{
-	if (!peek_is_readable(peek, address, sizeof(cpu_sigreturn_code)))
-		return false;
-	for (size_t i = 0; i < sizeof(cpu_sigreturn_code); i++)
-		if (((const uint8_t *)address)[i] != cpu_sigreturn_code[i])
-			return false;
-	return true;
+	// A short call may be all that there is of a mapping.
+	uint8_t before[CPU_CALL_SIZE] = { 0 };
+	for (unsigned i = 1; i <= CPU_CALL_SIZE && peek_is_readable(peek, address - i, 1); i++)
+		before[CPU_CALL_SIZE - i] = *(const uint8_t *)(address - i);
+	return cpu_follows_call(before + CPU_CALL_SIZE);
 }
 
 static bool find_rules(const struct walk *walk, struct cfi_rules *out)
@@ -95,7 +88,7 @@ static enum step_kind compress(const struct cfi_rules *rules, struct step *step)
 static enum step_kind plan_step(const struct walk *walk, struct step *step)
 {
 	uint64_t pc = walk->registers.pc;
-	if (is_sigreturn(walk->peek, pc))
+	if (peek_matches(walk->peek, pc, cpu_sigreturn_code, sizeof(cpu_sigreturn_code)))
 		return STEP_SIGNAL;
 	if (walk->is_return && !follows_call(walk->peek, pc)) {
 		struct cfi_entry entry;

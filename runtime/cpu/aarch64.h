@@ -22,6 +22,8 @@ struct registers {
 	uint64_t pc;
 };
 
+static const uint8_t cpu_syscall_code[] = { 0x01, 0, 0, 0xd4 };
+
 // mov x8, #139; svc #0
 static const uint8_t cpu_sigreturn_code[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
 

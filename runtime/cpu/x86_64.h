@@ -21,6 +21,8 @@ struct registers {
 	uint64_t pc;
 };
 
+static const uint8_t cpu_syscall_code[] = { 0x0f, 0x05 };
+
 // mov $15, %rax; syscall
 static const uint8_t cpu_sigreturn_code[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
 

@@ -151,7 +151,7 @@ KEEP static void in_generated(void)
 }
 
 // Each claims that its frame is somewhere it cannot be: far away, behind a null pointer, at the
-// end of an endless loop, or in an instruction that does not exist.
+// end of an endless loop, or in a register that does not exist.
 #define LIAR(name, directive)                                        \
 	KEEP static void name(void)                                  \
 	{                                                            \
@@ -162,7 +162,7 @@ KEEP static void in_generated(void)
 LIAR(far_frame, ".cfi_def_cfa_offset 0x7ffffff0")
 LIAR(null_frame, ".cfi_escape 0x0f, 2, 0x30, 0x06")
 LIAR(endless_frame, ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff")
-LIAR(unknown_frame, ".cfi_escape 0x3e, 0xff, 0xff")
+LIAR(unknown_frame, ".cfi_escape 0x0c, 0x7f, 8")
 
 KEEP static void bad_tables(void)
 {

@@ -84,21 +84,18 @@ static void fork_forever()
 	}
 }
 
-static void crowd_forever()
+// They all live at once, and go on when the caller joins them at the barrier.
+static std::vector<std::thread> gather(pthread_barrier_t *barrier, unsigned count)
 {
-	for (;;) {
-		std::vector<std::thread> crowd;
-		pthread_barrier_t all_there;
-		pthread_barrier_init(&all_there, nullptr, 1000);
-		for (int i = 0; i < 1000; i++)
-			crowd.emplace_back([&] {
-				COUNTED(WORK, 1, work());
-				pthread_barrier_wait(&all_there);
-				COUNTED(WORK, 1, work());
-			});
-		for (std::thread &thread : crowd)
-			thread.join();
-	}
+	std::vector<std::thread> crowd;
+	pthread_barrier_init(barrier, nullptr, count + 1);
+	while (count--)
+		crowd.emplace_back([=] {
+			COUNTED(WORK, 1, work());
+			pthread_barrier_wait(barrier);
+			COUNTED(WORK, 1, work());
+		});
+	return crowd;
 }
 
 static void throw_forever()
@@ -121,6 +118,8 @@ static void everything()
 	CHECK(ftruncate(fd, KINDS * sizeof(tally)) == 0 && setpgid(0, 0) == 0);
 	tallies = static_cast<tally *>(
 		mmap(nullptr, KINDS * sizeof(tally), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+	pthread_barrier_t barrier;
+	std::vector<std::thread> crowd = gather(&barrier, 1000);
 	for (int i = 0; i < 2; i++) {
 		std::thread(load_forever, "./first.so", FIRST).detach();
 		std::thread(load_forever, "./other.so", OTHER).detach();
@@ -129,7 +128,11 @@ static void everything()
 	std::thread(throw_forever).detach();
 	printf("%d\n", getpid());
 	fflush(stdout);
-	crowd_forever();
+	for (;; crowd = gather(&barrier, 20)) {
+		pthread_barrier_wait(&barrier);
+		for (std::thread &thread : crowd)
+			thread.join();
+	}
 }
 
 MAIN(SCENARIO(exceptions), SCENARIO(everything))

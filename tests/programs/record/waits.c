@@ -183,4 +183,19 @@ static void killed(void)
 	parent_waits();
 }
 
-MAIN(SCENARIO(each), SCENARIO(escaped), SCENARIO(killed))
+KEEP static void *idler(void *unused)
+{
+	CHECK(sem_wait(&semaphore) == 0);
+	return unused;
+}
+
+static void crowd(void)
+{
+	pthread_t threads[400];
+	CHECK(sem_init(&semaphore, 0, 0) == 0);
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		CHECK(pthread_create(&threads[i], NULL, idler, NULL) == 0);
+	usleep(500000);
+}
+
+MAIN(SCENARIO(crowd), SCENARIO(each), SCENARIO(escaped), SCENARIO(killed))

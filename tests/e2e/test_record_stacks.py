@@ -1,0 +1,135 @@
+"""Sampled stacks, and the time that they add up to."""
+
+import re
+import resource
+
+import pytest
+from support.recording import (
+    ARCHIVE,
+    STACKS,
+    build,
+    build_plugins,
+    burnt,
+    calls,
+    check_stack,
+    check_waits,
+    record,
+    total,
+)
+
+WALL = ("--clock", "wall")
+
+
+@pytest.mark.parametrize("scenario", STACKS)
+def test_stacks_are_whole_without_frame_pointers(tmp_path, scenario):
+    check_stack(record(tmp_path, build("stacks.c", "-fomit-frame-pointer"), scenario), scenario)
+
+
+@pytest.mark.parametrize("scenario", ["through_libc", "in_handler", "small_thread"])
+def test_a_static_program_with_the_archive_has_whole_stacks(tmp_path, scenario):
+    check_stack(record(tmp_path, build("stacks.c", *ARCHIVE), scenario), scenario)
+
+
+def test_the_vdso_has_names(tmp_path):
+    profile = record(tmp_path, build("stacks.c", "-fomit-frame-pointer"), "in_vdso")
+    in_vdso = {f["name"] for f in profile["functions"] if f["module"] == "[vdso]"}
+    assert any("clock_gettime" in name for name in in_vdso), in_vdso
+
+
+@pytest.mark.parametrize("arguments", [["deep", "20000"], ["bad_tables"]])
+def test_a_stack_that_cannot_be_finished_says_so_and_keeps_its_leaf(tmp_path, arguments):
+    profile = record(tmp_path, build("stacks.c", "-fomit-frame-pointer"), *arguments)
+    assert total(profile, "[truncated]") > 0.06
+    assert total(profile, "main") < 0.03
+    leaves = ["hot", "far_frame", "null_frame", "endless_frame", "unknown_frame"]
+    assert sum(total(profile, name) for name in leaves) > 0.06
+
+
+def test_stacks_pass_through_exceptions(tmp_path):
+    profile = record(tmp_path, build("stress.cc", "-pg", compiler="g++"), "exceptions")
+    assert total(profile, "__cxa_throw") + total(profile, "_Unwind_Resume") > 0.1
+    assert total(profile, "main") > 0.15
+    assert calls(profile, "thrower") == 11 * calls(profile, "caught")
+
+
+def test_libraries_at_one_address_stay_apart(tmp_path):
+    build_plugins(tmp_path)
+    profile = record(tmp_path, build("loader.c"), "reuse")
+    assert (calls(profile, "first"), calls(profile, "other")) == (30, 21)
+    assert burnt(profile, "first", 0.06) and burnt(profile, "other", 0.18)
+    assert profile.function("other")["module"] == "other.so"
+
+
+def test_threads_of_every_origin_are_sampled_and_named(tmp_path):
+    profile = record(tmp_path, build("calls.c", "-pg"), "odd_threads")
+    for name in "deaf_thread", "c11_thread", "notified":
+        assert burnt(profile, name, 0.1), name
+    (deaf,) = [group for group in profile["groups"] if group["name"] == "deaf"]
+    assert 0.1 <= deaf["total_seconds"] < 0.13
+
+
+def test_openmp_threads_are_sampled(tmp_path):
+    profile = record(tmp_path, build("openmp.c", "-fopenmp", "-pg"))
+    assert calls(profile, "share") == 6 and burnt(profile, "share", 0.24)
+    assert sum(group["total_seconds"] > 0.07 for group in profile["groups"]) == 3
+
+
+def test_the_total_is_the_kernels_even_for_thousands_of_short_threads(tmp_path):
+    script = f"{build('calls.c', '-pg')} short_threads; times"
+    profile = record(tmp_path, "bash", "-c", script)
+    kernel = sum(float(each) for each in re.findall(r"m([\d.]+)s", profile.result.stdout))
+    assert profile["total_seconds"] == pytest.approx(kernel, rel=0.05, abs=0.01)
+    assert total(profile, "[unsampled]") > kernel / 2 and profile.warns("too short to sample")
+
+
+def test_time_under_a_mask_is_unsampled_and_not_the_unmaskers(tmp_path):
+    profile = record(tmp_path, build("harmless.c"), "names_the_signal")
+    assert burnt(profile, "[unsampled]", 0.15) and burnt(profile, "main", 0.1)
+
+
+def test_the_hooks_have_a_row_of_their_own(tmp_path):
+    profile = record(tmp_path, build("calls.c", "-pg"), "many", "30000000")
+    hooks = total(profile, "[arcprof hooks]")
+    assert hooks > 0.2 * profile["total_seconds"]
+    assert total(profile, "main") <= profile["total_seconds"] - hooks + 1e-6
+
+
+def test_a_high_rate_is_reached_or_the_fallback_is_named(tmp_path):
+    program = build("stacks.c", "-fomit-frame-pointer")
+    profile = record(tmp_path, program, "through_libc", options=["--rate", "4000"])
+    assert profile["total_seconds"] == pytest.approx(0.1, abs=0.03)
+    assert (profile["samples"] > 200) != profile.warns("perf_event_open is not allowed")
+
+
+def test_a_thread_without_a_timer_is_unsampled_with_a_warning(tmp_path):
+    def no_timers():
+        resource.setrlimit(resource.RLIMIT_SIGPENDING, (0, 0))
+
+    profile = record(tmp_path, build("calls.c", "-pg"), "last_image", preexec_fn=no_timers)
+    assert profile.warns("could not have a timer") and burnt(profile, "[unsampled]", 0.1)
+    assert calls(profile, "leaf") == 100
+
+
+@pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2",), ARCHIVE])
+def test_on_the_wall_clock_every_wait_runs_its_time_and_is_shown(tmp_path, flags):
+    without_signalfd = ["static"] if flags == ARCHIVE else []
+    check_waits(record(tmp_path, build("waits.c", *flags), "each", *without_signalfd, options=WALL))
+
+
+def test_a_handler_that_works_and_jumps_out_of_a_wait_is_sampled(tmp_path):
+    profile = record(tmp_path, build("waits.c"), "escaped", options=WALL)
+    assert total(profile, "busy_handler") > 0.07
+    assert total(profile, "after_escape") > 0.6 * float(profile.result.stdout) / 1000
+
+
+def test_a_wait_lasts_until_its_process_is_killed(tmp_path):
+    profile = record(tmp_path, build("waits.c"), "killed", options=WALL, status=137)
+    child_lived = float(profile.result.stdout) / 1000
+    assert 0.05 < total(profile, "child_waits") < child_lived + 0.15
+    assert total(profile, "parent_waits") > 0.39
+
+
+def test_a_crowd_of_blocked_threads_is_woken_less_often_and_keeps_its_time(tmp_path):
+    profile = record(tmp_path, build("waits.c"), "crowd", options=WALL)
+    assert total(profile, "idler") > 0.8 * 400 * 0.5
+    assert profile["samples"] < profile["total_seconds"] * 250 / 3
