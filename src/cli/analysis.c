@@ -53,8 +53,8 @@ void analysis_settings_deinit(struct analysis_settings *settings)
 		name_filter_deinit(&settings->summary.filters[i]);
 }
 
-static struct error *choose_event(struct inputs *inputs, const char *metric,
-				  struct warnings *warnings, const struct event **out)
+struct error *analysis_choose_event(struct inputs *inputs, const char *metric,
+				    struct warnings *warnings, const struct event **out)
 {
 	const struct profile *profile = &inputs->profile;
 	const char *others = "";
@@ -109,7 +109,7 @@ struct error *analysis_run(struct analysis_settings *settings, struct arguments 
 	struct program *program = &inputs->gmon.program;
 	if (inputs->is_named) {
 		const struct event *event;
-		TRY(choose_event(inputs, settings->metric, warnings, &event));
+		TRY(analysis_choose_event(inputs, settings->metric, warnings, &event));
 		TRY(summary_named(&inputs->profile, event, &settings->summary, &out->summary));
 	} else {
 		TRY(summary_estimate(&inputs->gmon.profile, program->object, &program->table,

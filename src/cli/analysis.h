@@ -54,6 +54,10 @@ struct error *analysis_take_option(struct analysis_settings *settings,
 				   const struct option_spec *option, const char *value);
 void analysis_settings_deinit(struct analysis_settings *settings);
 
+/** The event named @p metric or, if that is NULL, the main one. There may be none. */
+struct error *analysis_choose_event(struct inputs *inputs, const char *metric,
+				    struct warnings *warnings, const struct event **out);
+
 /** All zero is empty. */
 struct analysis {
 	struct inputs inputs;

@@ -149,17 +149,22 @@ static struct error *load_gmon(const struct loader *loader)
 	return input.object ? debug_info_warn(input.object, warnings) : NULL;
 }
 
+struct debug_search inputs_debug_search(const struct input_options *options)
+{
+	return (struct debug_search){ .folders = options->debug_folders.items,
+				      .folder_count = options->debug_folders.count,
+				      .sysroot = options->sysroot,
+				      .use_system_files = options->uses_system_files,
+				      .use_debuginfod = options->uses_system_files };
+}
+
 struct error *inputs_load(struct arguments operands, const struct input_options *options,
 			  struct warnings *warnings, struct inputs *out)
 {
 	struct loader loader = {
 		.inputs = out,
 		.options = options,
-		.search = { .folders = options->debug_folders.items,
-			    .folder_count = options->debug_folders.count,
-			    .sysroot = options->sysroot,
-			    .use_system_files = options->uses_system_files,
-			    .use_debuginfod = options->uses_system_files },
+		.search = inputs_debug_search(options),
 		.warnings = warnings,
 	};
 	const struct trace_options *traces = &options->traces;

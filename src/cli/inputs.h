@@ -36,6 +36,8 @@ struct error *inputs_load(struct arguments operands, const struct input_options 
 			  struct warnings *warnings, struct inputs *out);
 void inputs_deinit(struct inputs *inputs);
 
+struct debug_search inputs_debug_search(const struct input_options *options);
+
 /** For loaders: one input has been added to the profile. */
 struct error *inputs_end_run(struct inputs *inputs, const struct input_options *options);
 

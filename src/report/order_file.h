@@ -1,0 +1,20 @@
+// Each linker's own kind of order file.
+#ifndef ARCPROF_REPORT_ORDER_FILE_H
+#define ARCPROF_REPORT_ORDER_FILE_H
+
+#include "analysis/order_gprof.h"
+#include "analysis/order_plan.h"
+#include "base/output.h"
+
+struct linker {
+	const char *name;
+	const char *flags; // For the compiler's driver. The file's name follows them directly.
+	void (*write)(struct output *out, const struct order_plan *plan);
+};
+
+extern const struct linker linkers[3];
+
+/** A name to a line. */
+void gprof_order_write(struct output *out, const struct gprof_order *order);
+
+#endif
