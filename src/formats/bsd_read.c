@@ -147,14 +147,14 @@ static struct error *read_arcs(struct reading *reading, const struct bsd_layout 
 		counts_are_padded(reading, layout, histogram, c) ? UINT32_MAX : UINT64_MAX;
 	uint8_t bucket = caller_bucket(layout, histogram);
 
-	TRY(profile_expect_arcs(reading->profile, METRIC_CALLS, count));
+	TRY(counts_expect_arcs(reading->profile, METRIC_CALLS, count));
 	for (size_t i = 0; i < count; i++) {
 		size_t offset = c.offset;
 		struct arc arc;
 		arc.from = gmon_caller(histogram->module, cursor_word(&c), layout->low, bucket);
 		arc.to = (struct location){ cursor_word(&c), histogram->module, .length = 1 };
 		arc.count = cursor_word(&c) & count_mask;
-		struct error *err = profile_add_arc(reading->profile, METRIC_CALLS, &arc);
+		struct error *err = counts_add_arc(reading->profile, METRIC_CALLS, &arc);
 		if (err)
 			return error_wrap(err, "%s: byte %zu", reading->file->path, offset);
 	}

@@ -5,6 +5,7 @@
 #include "formats/bsd.h"
 #include "formats/gmon.h"
 #include "formats/pprof.h"
+#include "profile/counts.h"
 
 __attribute__((weak)) bool recording_probe(const struct mapped_file *file);
 __attribute__((weak)) struct error *recording_read(struct reading *reading);
@@ -91,7 +92,7 @@ struct error *format_read(const struct format *format, struct reading *reading)
 	struct error *err = format->read(reading);
 	if (err)
 		return err == error_no_memory() ? error_wrap(err, "%s", reading->file->path) : err;
-	profile_end_input(reading->profile);
+	counts_end_input(reading->profile);
 	progress_advance(&reading->warnings->progress, 1);
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #define ARCPROF_FORMATS_GMON_COMMON_H
 
 #include "formats/format.h"
+#include "profile/counts.h"
 
 /** Counters as a file stores them. */
 struct stored_bins {

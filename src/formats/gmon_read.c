@@ -156,7 +156,28 @@ static struct error *read_arc(const struct gmon_reader *r, struct cursor *c)
 		gmon_caller(r->module, cursor_word(c), r->scan.first_shape.low, r->caller_bucket);
 	arc.to = (struct location){ .address = cursor_word(c), .module = r->module, .length = 1 };
 	arc.count = cursor_u32(c);
-	return profile_add_arc(r->reading->profile, r->arc_kind, &arc);
+	return counts_add_arc(r->reading->profile, r->arc_kind, &arc);
+}
+
+// Summing many runs is nearly all this loop, so it is compiled once for each word size.
+__attribute__((always_inline)) static inline void add_expected_arcs(const struct gmon_reader *r,
+								    struct cursor *c, size_t word)
+{
+	struct metric *metric = &r->reading->profile->metrics[r->arc_kind];
+	size_t size = 1 + 2 * word + sizeof(uint32_t);
+	bool big_endian = c->abi.big_endian;
+	const uint8_t *at = c->data + c->offset;
+	for (const uint8_t *end = c->data + r->scan.end;
+	     end - at >= (ptrdiff_t)size && *at == GMON_TAG_ARC; at += size) {
+		struct site site = { .from = load_unsigned(at + 1, word, big_endian),
+				     .to = load_unsigned(at + 1 + word, word, big_endian),
+				     .module = r->module };
+		if (!counts_add_expected(
+			    metric, site,
+			    load_unsigned(at + 1 + 2 * word, sizeof(uint32_t), big_endian)))
+			break;
+	}
+	c->offset = (size_t)(at - c->data);
 }
 
 static struct error *read_blocks(const struct gmon_reader *r, struct cursor *c)
@@ -166,7 +187,7 @@ static struct error *read_blocks(const struct gmon_reader *r, struct cursor *c)
 		struct location block = { .module = r->module, .length = 1 };
 		uint64_t count;
 		gmon_read_block(c, r->scan.dialect, &block.address, &count);
-		struct error *err = profile_add_block(r->reading->profile, block, count);
+		struct error *err = counts_add_block(r->reading->profile, block, count);
 		if (err)
 			return error_wrap(err, "%s: byte %zu", r->reading->file->path, c->offset);
 	}
@@ -197,7 +218,7 @@ static struct error *identify_writer(struct gmon_reader *r)
 static struct error *read_records(struct gmon_reader *r, struct cursor *c)
 {
 	TRY(identify_writer(r));
-	TRY(profile_expect_arcs(r->reading->profile, r->arc_kind, (size_t)r->scan.arcs));
+	TRY(counts_expect_arcs(r->reading->profile, r->arc_kind, (size_t)r->scan.arcs));
 	while (c->offset < r->scan.end) {
 		uint8_t tag = cursor_u8(c);
 		if (tag == GMON_TAG_ARC)
@@ -206,6 +227,10 @@ static struct error *read_records(struct gmon_reader *r, struct cursor *c)
 			TRY(read_histogram(r, c));
 		else
 			TRY(read_blocks(r, c));
+		if (c->abi.word_size == sizeof(uint64_t))
+			add_expected_arcs(r, c, sizeof(uint64_t));
+		else
+			add_expected_arcs(r, c, sizeof(uint32_t));
 	}
 	return NULL;
 }

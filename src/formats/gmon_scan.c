@@ -71,11 +71,17 @@ static void skip_histogram(struct cursor *c, struct gmon_scan *scan)
 		scan->first_shape = shape;
 }
 
-static void skip_arc(struct cursor *c, struct gmon_scan *scan)
+// And the arcs that follow it.
+static void skip_arcs(struct cursor *c, struct gmon_scan *scan)
 {
-	if (cursor_bytes(c, (size_t)2 * c->abi.word_size + sizeof(uint32_t)))
-		scan->arcs++;
-	else
+	size_t size = 1 + (size_t)2 * c->abi.word_size + sizeof(uint32_t);
+	size_t at = c->offset - 1;
+	uint64_t count = 0;
+	for (; c->size - at >= size && c->data[at] == GMON_TAG_ARC; at += size)
+		count++;
+	c->offset = at;
+	scan->arcs += count;
+	if (!count)
 		scan->cut = "a call arc";
 }
 
@@ -103,7 +109,7 @@ struct gmon_scan gmon_scan(struct cursor c, struct gmon_dialect dialect)
 			skip_histogram(&c, &scan);
 			break;
 		case GMON_TAG_ARC:
-			skip_arc(&c, &scan);
+			skip_arcs(&c, &scan);
 			break;
 		case GMON_TAG_BLOCKS:
 			skip_blocks(&c, &scan);

@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-// Runs of one program list their arcs in the same order, but each may lack a few.
-enum { LOOK_AHEAD = 4 };
-
 static void metric_deinit(struct metric *metric)
 {
 	vector_deinit(&metric->records);
+	vector_deinit(&metric->sites);
 	hash_index_deinit(&metric->index);
 }
 
@@ -83,134 +81,6 @@ struct error *profile_intern_histogram(struct profile *profile, const struct his
 	*out = &VECTOR_LAST(&profile->histograms);
 	return hash_index_add(&profile->indexes.histograms, hash_shape(&added.shape),
 			      profile->histograms.count - 1);
-}
-
-struct error *profile_expect_arcs(struct profile *profile, enum metric_kind kind, size_t count)
-{
-	if (profile->metrics[kind].settled)
-		return NULL;
-	TRY(VECTOR_RESERVE(&profile->locations, 2 * count));
-	TRY(VECTOR_RESERVE(&profile->stacks, 2 * count));
-	return VECTOR_RESERVE(&profile->metrics[kind].records, count);
-}
-
-static bool same_place(const struct location *a, const struct location *b)
-{
-	return a->address == b->address && a->module == b->module;
-}
-
-// A stack of one or two frames. `caller` is NULL in the first case.
-struct short_stack {
-	const struct location *leaf, *caller;
-};
-
-static struct short_stack short_stack_of(const struct profile *profile, const struct record *record)
-{
-	uint32_t caller = profile->stacks.items[record->stack].caller;
-	return (struct short_stack){ profile_leaf(profile, record->stack),
-				     caller == NONE ? NULL : profile_leaf(profile, caller) };
-}
-
-static inline bool record_is_for(const struct profile *profile, const struct record *record,
-				 struct short_stack wanted)
-{
-	struct short_stack known = short_stack_of(profile, record);
-	return same_place(known.leaf, wanted.leaf) &&
-	       (!wanted.caller || (known.caller && same_place(known.caller, wanted.caller)));
-}
-
-static uint32_t hash_short_stack(struct short_stack stack)
-{
-	return hash_pair(stack.leaf->address ^ (uint64_t)stack.leaf->module << 48,
-			 stack.caller ? stack.caller->address : 0);
-}
-
-static uint32_t find_indexed(const struct profile *profile, const struct metric *metric,
-			     struct short_stack wanted)
-{
-	HASH_FOR_EACH(&metric->index, hash_short_stack(wanted), id)
-		if (record_is_for(profile, &metric->records.items[id], wanted))
-			return id;
-	return NONE;
-}
-
-// A single input never pays for an index: it is built when a second one needs it.
-static struct error *index_settled(const struct profile *profile, struct metric *metric)
-{
-	for (; metric->indexed < metric->settled; metric->indexed++) {
-		struct short_stack stack =
-			short_stack_of(profile, &metric->records.items[metric->indexed]);
-		if (find_indexed(profile, metric, stack) == NONE)
-			TRY(hash_index_add(&metric->index, hash_short_stack(stack),
-					   metric->indexed));
-	}
-	return NULL;
-}
-
-static struct error *find_record(const struct profile *profile, struct metric *metric,
-				 struct short_stack wanted, uint32_t *out)
-{
-	uint32_t end = metric->expected + MIN(LOOK_AHEAD, metric->settled - metric->expected);
-	for (uint32_t id = metric->expected; id < end; id++) {
-		if (record_is_for(profile, &metric->records.items[id], wanted)) {
-			metric->expected = id + 1;
-			*out = id;
-			return NULL;
-		}
-	}
-	TRY(index_settled(profile, metric));
-	*out = find_indexed(profile, metric, wanted);
-	// A record far ahead is one that the first input lacked: the order goes on where it was.
-	if (*out != NONE && (*out < metric->expected || *out - metric->expected < LOOK_AHEAD * 16))
-		metric->expected = *out + 1;
-	return NULL;
-}
-
-static struct error *push_frame(struct profile *profile, const struct location *location,
-				uint32_t *stack)
-{
-	TRY(VECTOR_PUSH(&profile->locations, *location));
-	TRY(VECTOR_PUSH(&profile->stacks, (struct stack){ profile->locations.count - 1, *stack }));
-	*stack = profile->stacks.count - 1;
-	return NULL;
-}
-
-static inline struct error *add_short_stack(struct profile *profile, struct metric *metric,
-					    struct short_stack frames, uint64_t value)
-{
-	TRY(profile_sum(&metric->total, value));
-	uint32_t id = NONE;
-	if (metric->settled)
-		TRY(find_record(profile, metric, frames, &id));
-	if (id != NONE) {
-		metric->records.items[id].value += value;
-		return NULL;
-	}
-	uint32_t stack = NONE;
-	if (frames.caller)
-		TRY(push_frame(profile, frames.caller, &stack));
-	TRY(push_frame(profile, frames.leaf, &stack));
-	return VECTOR_PUSH(&metric->records, (struct record){ stack, NONE, value });
-}
-
-struct error *profile_add_arc(struct profile *profile, enum metric_kind kind, const struct arc *arc)
-{
-	struct short_stack frames = { .leaf = &arc->to, .caller = &arc->from };
-	return add_short_stack(profile, &profile->metrics[kind], frames, arc->count);
-}
-
-struct error *profile_add_block(struct profile *profile, struct location block, uint64_t count)
-{
-	struct short_stack frames = { .leaf = &block };
-	return add_short_stack(profile, &profile->metrics[METRIC_BLOCKS], frames, count);
-}
-
-void profile_end_input(struct profile *profile)
-{
-	for (size_t i = 0; i < METRIC_KINDS; i++) {
-		profile->metrics[i].settled = profile->metrics[i].records.count;
-		profile->metrics[i].expected = 0;
-	}
 }
 
 enum metric_kind profile_arc_kind(const struct profile *profile)

@@ -1,7 +1,7 @@
 // The one model that every format is read into. Reading a second input into a profile sums it.
 //
-// A gmon.out is of one program and is added with the functions here. A format that names its
-// modules or has stacks is added with those of stacks.h and frames.h, to a profile of its own.
+// A gmon.out is of one program and is added with counts.h. A format that names its modules or has
+// stacks is added with stacks.h and frames.h, to a profile of its own.
 #ifndef ARCPROF_PROFILE_PROFILE_H
 #define ARCPROF_PROFILE_PROFILE_H
 
@@ -70,15 +70,22 @@ enum metric_kind {
 	METRIC_KINDS,
 };
 
+/** The addresses of a record, and the site that comes after it. See counts.h. */
+struct site {
+	uint64_t from, to;
+	uint32_t module;
+	uint32_t next; // 0 after the last.
+};
+
 /** Records keep the order in which they were first read. Several may have equal stacks. */
 struct metric {
 	VECTOR(struct record) records;
 	uint64_t total; // Never overflows, so no sum of values can.
 
-	struct hash_index index; // Of the first `indexed` records.
-	uint32_t indexed;
-	uint32_t settled;  // Records that earlier inputs made; later inputs add to these.
-	uint32_t expected; // Where the next record probably is.
+	struct hash_index index;   // Of the records or, for a gmon.out, of the sites.
+	VECTOR(struct site) sites; // The head of their list, and then one for each record.
+	uint32_t last_site;
+	bool has_earlier_input;
 };
 
 #define EVENT_NANOSECONDS "nanoseconds"
@@ -184,13 +191,6 @@ struct histogram *profile_find_histogram(const struct profile *profile,
 struct error *profile_intern_histogram(struct profile *profile, const struct histogram *wanted,
 				       struct histogram **out);
 
-/** Make room for the @p count arcs that an input holds, if it is the first. */
-struct error *profile_expect_arcs(struct profile *profile, enum metric_kind kind, size_t count);
-
-struct error *profile_add_arc(struct profile *profile, enum metric_kind kind,
-			      const struct arc *arc);
-struct error *profile_add_block(struct profile *profile, struct location block, uint64_t count);
-
 /** Add @p value to @p total, or fail if that would wrap. */
 static inline struct error *profile_sum(uint64_t *total, uint64_t value)
 {
@@ -199,9 +199,6 @@ static inline struct error *profile_sum(uint64_t *total, uint64_t value)
 				 "real; the file is damaged");
 	return NULL;
 }
-
-/** Call after each input. */
-void profile_end_input(struct profile *profile);
 
 /** The metric that links callers to callees: calls if there are any, else sampled arcs. */
 enum metric_kind profile_arc_kind(const struct profile *profile);

@@ -1,4 +1,4 @@
-#include "profile/profile.h"
+#include "profile/counts.h"
 #include "unit.h"
 
 static void each_address_lies_in_the_bin_that_glibc_gives_it(void **state)
@@ -36,10 +36,10 @@ static void summing_takes_room_for_the_result_alone(void **state)
 					   { .address = id },
 					   next_random(&seed) % 4 };
 			if (arc.count)
-				assert_null(profile_add_arc(&profile, METRIC_CALLS, &arc));
+				assert_null(counts_add_arc(&profile, METRIC_CALLS, &arc));
 			sums[id] += arc.count;
 		}
-		profile_end_input(&profile);
+		counts_end_input(&profile);
 	}
 	const struct metric *calls = &profile.metrics[METRIC_CALLS];
 	assert_int_equal(calls->records.count, ARCS);
