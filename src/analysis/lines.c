@@ -18,6 +18,21 @@ static struct line_cost line_of(const struct summary *summary, uint32_t frame)
 				   .function = roster->entries[roster->entry_of_frame[frame]].row };
 }
 
+// A line whose inlined call ran is not a line that never ran, whatever its own blocks did.
+static struct error *spare_inlined_calls(const struct profile *profile, struct line_cost *by_frame)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	bool *has_run;
+	TRY(ARENA_NEW(&scratch, has_run, profile->frames.count));
+	for (uint32_t i = profile->frames.count; i-- > 0;) {
+		uint32_t outer = profile->frames.items[i].outer;
+		by_frame[i].has_count &= by_frame[i].count || !has_run[i];
+		if (outer != NONE)
+			has_run[outer] |= has_run[i] || by_frame[i].count;
+	}
+	return NULL;
+}
+
 // A frame is one line of one copy of a function, so its count is that of its largest block.
 static struct error *add_counts(const struct summary *summary, struct lines *out)
 {
@@ -38,6 +53,7 @@ static struct error *add_counts(const struct summary *summary, struct lines *out
 		line->count = MAX(line->count, runs[record->stack]);
 		line->has_count = true;
 	}
+	TRY(spare_inlined_calls(profile, by_frame));
 	for (uint32_t i = 0; i < profile->frames.count; i++) {
 		if (!by_frame[i].has_count || profile->frames.items[i].file == NONE)
 			continue;

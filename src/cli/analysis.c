@@ -2,6 +2,7 @@
 
 #include "analysis/summary_estimate.h"
 #include "analysis/summary_named.h"
+#include "analysis/summary_static.h"
 #include "base/path.h"
 
 static struct error *require_folder(const struct option_spec *option, const char *path)
@@ -111,6 +112,7 @@ struct error *analysis_run(struct analysis_settings *settings, struct arguments 
 		const struct event *event;
 		TRY(analysis_choose_event(inputs, settings->metric, warnings, &event));
 		TRY(summary_named(&inputs->profile, event, &settings->summary, &out->summary));
+		TRY(summary_add_static_calls(&out->summary));
 	} else {
 		TRY(summary_estimate(&inputs->gmon.profile, program->object, &program->table,
 				     &settings->summary, &out->summary));

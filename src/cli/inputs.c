@@ -135,7 +135,8 @@ static struct error *load_gmon(const struct loader *loader)
 				    .object = gmon->program.object,
 				    .table = &gmon->program.table,
 				    .reads_lines = options->needs_lines || options->wants_inlined,
-				    .finds_static_calls = options->wants_static_calls };
+				    .finds_static_calls = options->wants_static_calls,
+				    .warnings = warnings };
 	inputs->is_named |= options->needs_names || options->needs_lines ||
 			    options->wants_static_calls ||
 			    (options->wants_inlined && lift_may_find_inlined(&input));

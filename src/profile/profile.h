@@ -67,6 +67,7 @@ enum metric_kind {
 	METRIC_SAMPLED_ARCS, // Two-frame stacks that count samples; never to be shown as calls.
 	METRIC_BLOCKS,	     // One-frame stacks that count runs of a basic block, perhaps none.
 	METRIC_FIRST_RUN,    // One-frame stacks that number functions from 1. The least is kept.
+	METRIC_STATIC_CALLS, // Two-frame stacks for calls found in code. Never saved.
 	METRIC_KINDS,
 };
 

@@ -16,8 +16,6 @@ __attribute__((weak)) struct error *callgrind_report_write(struct output *out,
 							   const struct report *report);
 __attribute__((weak)) struct error *speedscope_report_write(struct output *out,
 							    const struct report *report);
-__attribute__((weak)) struct error *lcov_report_write(struct output *out,
-						      const struct report *report);
 
 const struct presentation presentations[PRESENTATIONS] = {
 	{ "text", ".txt", text_report_write, .views = VIEW_LINES | VIEW_GROUPS | VIEW_TREE },

@@ -21,7 +21,7 @@ struct report {
 	uint32_t top;	       // How many of them to show; NONE for the presentation's own choice.
 	const char *title;
 	bool is_mismatched;
-	const struct warnings *warnings;
+	struct warnings *warnings;
 	struct screen screen;
 	enum summary_order sorted_by;
 	const struct source_options *source_options;
@@ -60,11 +60,14 @@ static inline uint32_t report_row_count(const struct report *report)
 
 struct error *text_report_write(struct output *out, const struct report *report);
 
+struct error *text_report_write_heading(struct output *out, const struct report *report);
+
 /** Only the heading and the hottest functions, and then @p footer. */
 struct error *text_report_write_brief(struct output *out, const struct report *report,
 				      const char *footer);
 
 struct error *json_report_write(struct output *out, const struct report *report);
 struct error *csv_report_write(struct output *out, const struct report *report);
+struct error *lcov_report_write(struct output *out, const struct report *report);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/text_neighbours.h"
+#include "report/text_static.h"
 #include "report/text_table.h"
 #include "report/text_views.h"
 
@@ -149,6 +150,7 @@ static struct error *write_views(struct page *page, const struct report *report)
 		TRY(text_groups_write(page, report));
 	if (report->lines)
 		TRY(text_lines_write(page, report));
+	TRY(text_static_write(page, report));
 	if (report->tree)
 		TRY(text_tree_write(page, report));
 	if (!report->tree || !report->tree->count || page->summary->is_measured)
@@ -156,6 +158,13 @@ static struct error *write_views(struct page *page, const struct report *report)
 	return page_prose(page, INK_DIM,
 			  "The profile has no stacks, so this tree is estimated, as if all "
 			  "calls of a function cost the same.");
+}
+
+struct error *text_report_write_heading(struct output *out, const struct report *report)
+{
+	SCOPED(page_deinit)
+	struct page page = { .out = out, .summary = report->summary, .screen = report->screen };
+	return write_heading(&page, report);
 }
 
 struct error *text_report_write_brief(struct output *out, const struct report *report,
@@ -198,6 +207,7 @@ struct error *text_report_write(struct output *out, const struct report *report)
 	TRY(text_table_write(&page, report->order, shown));
 	TRY(write_remainder(&page, report, shown));
 	TRY(neighbours_write(&page, &neighbours));
+	TRY(text_static_write(&page, report));
 	if (*notes)
 		output_char(out, '\n');
 	return page_prose(&page, INK_DIM, "%s", notes);

@@ -1,10 +1,11 @@
 #include "resolve/lift.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #include "object/call_site.h"
 #include "profile/stacks.h"
-#include "resolve/namer.h"
+#include "resolve/unrun_calls.h"
 
 bool lift_may_find_inlined(const struct lift_input *input)
 {
@@ -35,6 +36,8 @@ static struct error *add_module(const struct lift_input *input, struct namer *na
 		path = realpath(object->path, NULL);
 		module.path = path ? path : object->path;
 		module.build_id = object->build_id;
+		struct stat status;
+		module.modified = stat(module.path, &status) == 0 ? status.st_mtime : 0;
 		module.address_kind = ADDRESS_LINK;
 		module.has_lines = namer->reads_lines;
 	}
@@ -149,6 +152,22 @@ static struct error *add_calls(const struct profile *profile, const struct attri
 	return NULL;
 }
 
+// A gmon.out does not say where a block ends, so it counts for the line of its first instruction.
+static struct error *add_blocks(const struct profile *profile, struct namer *namer)
+{
+	const struct metric *blocks = &profile->metrics[METRIC_BLOCKS];
+	for (uint32_t i = 0; i < blocks->records.count; i++) {
+		uint64_t address = profile_leaf(profile, blocks->records.items[i].stack)->address;
+		struct record record = { NONE, NONE, blocks->records.items[i].value };
+		uint32_t frame;
+		TRY(namer_frame(namer, namer_function_at(namer, address), address, &frame));
+		TRY(namer_push(namer, address, frame, &record.stack));
+		TRY(stacks_add_record(&namer->profile->metrics[METRIC_BLOCKS], METRIC_BLOCKS,
+				      record));
+	}
+	return NULL;
+}
+
 struct error *lift(const struct lift_input *input, struct profile *out)
 {
 	SCOPED(attribution_deinit) struct attribution attribution = { .keeps_pieces = true };
@@ -167,5 +186,7 @@ struct error *lift(const struct lift_input *input, struct profile *out)
 			      &attribution));
 	TRY(add_module(input, &namer));
 	TRY(add_samples(input, &attribution, &namer));
-	return add_calls(input->profile, &attribution, &namer);
+	TRY(add_calls(input->profile, &attribution, &namer));
+	TRY(add_blocks(input->profile, &namer));
+	return input->finds_static_calls ? unrun_calls_add(&namer, input->warnings) : NULL;
 }

@@ -11,6 +11,7 @@ struct lift_input {
 	const struct function_table *table;
 	bool reads_lines; // And inlined functions.
 	bool finds_static_calls;
+	struct warnings *warnings; // Needed only for those.
 };
 
 /** Whether any sample may have fallen in inlined code. Reads next to no debug information. */

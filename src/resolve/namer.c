@@ -17,6 +17,28 @@ void namer_deinit(struct namer *namer)
 	arena_deinit(&namer->arena);
 }
 
+static bool has_link_addresses(const struct namer *namer)
+{
+	return namer->profile->modules.items[namer->module].address_kind == ADDRESS_LINK;
+}
+
+bool namer_link_address(const struct namer *namer, uint64_t address, uint64_t *out)
+{
+	*out = address;
+	return namer->object &&
+	       (has_link_addresses(namer) || object_address_of_offset(namer->object, address, out));
+}
+
+uint64_t namer_module_address(const struct namer *namer, uint64_t address)
+{
+	for (uint32_t i = 0; !has_link_addresses(namer) && i < namer->object->segments.count; i++) {
+		const struct segment *segment = &namer->object->segments.items[i];
+		if (address - segment->address < segment->size)
+			return address - segment->address + segment->offset;
+	}
+	return address;
+}
+
 static struct error *describe_source(struct namer *namer, const struct debug_source *source,
 				     struct source_file *out)
 {

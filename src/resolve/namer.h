@@ -36,6 +36,12 @@ static inline uint32_t namer_function_at(const struct namer *namer, uint64_t add
 	return found == NONE ? function_table_unknown(namer->table) : found;
 }
 
+/** From the module's own terms to a link address. False if its file does not hold @p address. */
+bool namer_link_address(const struct namer *namer, uint64_t address, uint64_t *out);
+
+/** The reverse, for an address of code. */
+uint64_t namer_module_address(const struct namer *namer, uint64_t address);
+
 /** The frame for somewhere in the table's @p function. */
 struct error *namer_whole(struct namer *namer, uint32_t function, uint32_t *out);
 

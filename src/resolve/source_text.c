@@ -103,7 +103,7 @@ struct error *source_text_split(struct arena *arena, const struct mapped_file *f
 			else
 				to = stpcpy(to, replacement);
 		}
-		at += 1 + (at + 1 < file->size && data[at] == '\r' && data[at + 1] == '\n');
+		at += at + 1 < file->size && data[at] == '\r' && data[at + 1] == '\n' ? 2 : 1;
 		to++;
 	}
 	return NULL;

@@ -58,7 +58,9 @@ struct error *sources_init(struct sources *sources, const struct profile *profil
 		if (frame->file == NONE)
 			continue;
 		struct source_facts *facts = &sources->facts[frame->file];
-		struct timespec built = builds[profile->functions.items[frame->function].module];
+		uint32_t module = profile->functions.items[frame->function].module;
+		struct timespec built = builds[module];
+		facts->is_in_program |= profile->modules.items[module].is_program;
 		facts->last_line = MAX(facts->last_line, frame->line);
 		if (built.tv_sec && (!facts->built.tv_sec || is_later(facts->built, built)))
 			facts->built = built;
@@ -201,9 +203,14 @@ static struct error *warn(const struct hunt *hunt, struct warnings *warnings)
 	if (hunt->failure)
 		return warnings_add(warnings, "cannot read a source file: %s",
 				    hunt->failure->message);
+	// Distributions build their libraries with relative paths, and nobody expects those
+	// sources.
+	const char *path = hunt->sources->profile->files.items[hunt->file].path;
+	if (*path != '/' && !hunt->sources->facts[hunt->file].is_in_program)
+		return NULL;
 	return warnings_add(warnings,
 			    "the source file %s was not found; give --source-dir or --path-map",
-			    hunt->sources->profile->files.items[hunt->file].path);
+			    path);
 }
 
 struct error *sources_load(const struct sources *sources, uint32_t file, struct warnings *warnings,

@@ -44,6 +44,7 @@ struct sources {
 	const struct source_options *options;
 	struct source_facts {
 		uint32_t last_line;
+		bool is_in_program;
 		struct timespec built; // Of the oldest module that has its code. 0 if not known.
 	} * facts;		       // By file.
 };

@@ -2,7 +2,8 @@
 
 #include "base/sort.h"
 #include "profile/frames.h"
-#include "resolve/namer.h"
+#include "resolve/block_lines.h"
+#include "resolve/unrun_calls.h"
 
 /** The work on one module. */
 struct pass {
@@ -19,14 +20,6 @@ static void pass_deinit(struct pass *pass)
 	namer_deinit(&pass->namer);
 	function_table_deinit(&pass->table);
 	module_file_deinit(&pass->file);
-}
-
-static bool link_address(const struct namer *namer, uint64_t address, uint64_t *out)
-{
-	*out = address;
-	return namer->object &&
-	       (namer->profile->modules.items[namer->module].address_kind == ADDRESS_LINK ||
-		object_address_of_offset(namer->object, address, out));
 }
 
 static bool is_unshared_bin(const struct profile *profile, uint32_t location)
@@ -46,7 +39,7 @@ static struct error *share_bins(struct namer *namer, struct event *event)
 		struct stretch_sample stretch = { 0, bin.length, bin.address, NONE, *sample };
 		if (bin.module != namer->module ||
 		    !is_unshared_bin(profile, profile->stacks.items[sample->stack].location) ||
-		    !link_address(namer, bin.address, &stretch.start))
+		    !namer_link_address(namer, bin.address, &stretch.start))
 			continue;
 		event->count -= sample->count;
 		event->weight -= sample->weight;
@@ -76,7 +69,7 @@ static struct error *name_location(struct pass *pass, uint32_t id)
 	struct location location = profile->locations.items[id];
 	uint32_t frame = profile->location_frames.items[id];
 	uint64_t address;
-	bool is_in_file = link_address(namer, profile_code_address(&location), &address);
+	bool is_in_file = namer_link_address(namer, profile_code_address(&location), &address);
 	uint32_t function = is_in_file ? function_of(namer, &location, address)
 				       : function_table_unknown(namer->table);
 	if (frame != NONE && (!pass->renames || function == function_table_unknown(namer->table)))
@@ -87,20 +80,23 @@ static struct error *name_location(struct pass *pass, uint32_t id)
 	return NULL;
 }
 
-static struct error *name_module(struct pass *pass)
+static struct error *list_functions(struct pass *pass)
+{
+	pass->namer.table = &pass->table;
+	if (pass->namer.object)
+		return function_table_build(pass->namer.object,
+					    &(struct symbol_rules){ .quirks = &quirks_none },
+					    &pass->table);
+	TRY(function_table_begin(&pass->table, 0));
+	return function_table_finish(&pass->table);
+}
+
+static struct error *name_module(struct pass *pass, struct warnings *warnings)
 {
 	struct namer *namer = &pass->namer;
 	struct profile *profile = namer->profile;
-	namer->table = &pass->table;
-	if (namer->object) {
-		TRY(function_table_build(namer->object,
-					 &(struct symbol_rules){ .quirks = &quirks_none },
-					 &pass->table));
-	} else {
-		TRY(function_table_begin(&pass->table, 0));
-		TRY(function_table_finish(&pass->table));
-	}
-
+	if (namer->reads_lines)
+		TRY(block_lines_expand(namer, warnings));
 	bool has_bins = false;
 	for (size_t i = 0; i < pass->count; i++)
 		has_bins |= is_unshared_bin(profile, pass->locations[i].id);
@@ -109,6 +105,16 @@ static struct error *name_module(struct pass *pass)
 	for (size_t i = 0; i < pass->count; i++)
 		TRY(name_location(pass, pass->locations[i].id));
 	return NULL;
+}
+
+// The system's libraries would bury the program's own calls.
+static bool is_users_own(const struct profile *profile, uint32_t module)
+{
+	const struct metric *calls = &profile->metrics[METRIC_CALLS];
+	for (uint32_t i = 0; i < calls->records.count; i++)
+		if (profile_leaf(profile, calls->records.items[i].stack)->module == module)
+			return true;
+	return profile->modules.items[module].is_program;
 }
 
 static struct error *resolve_module(struct profile *profile,
@@ -121,7 +127,8 @@ static struct error *resolve_module(struct profile *profile,
 	for (size_t i = 0; i < pass->count; i++)
 		unnamed += profile->location_frames.items[pass->locations[i].id] == NONE;
 	bool may_refine = options->refines && !module->has_lines && unnamed < pass->count;
-	if (!unnamed && !may_refine)
+	bool scans = options->finds_static_calls && is_users_own(profile, id);
+	if (!unnamed && !may_refine && !scans)
 		return NULL;
 
 	// A saved profile is whole without its files, so their absence is nothing to warn of.
@@ -132,13 +139,17 @@ static struct error *resolve_module(struct profile *profile,
 	bool has_lines = object && debug_info_present(object);
 	pass->renames = may_refine && object && pass->file.is_certain &&
 			(has_lines || !pass->file.is_owned);
-	if (!unnamed && !pass->renames)
+	if (!unnamed && !pass->renames && !scans)
 		return NULL;
 
 	pass->namer.object = object;
 	pass->namer.reads_lines = options->reads_lines && has_lines;
-	TRY(name_module(pass));
-	if (pass->renames || unnamed == pass->count)
+	TRY(list_functions(pass));
+	if (unnamed || pass->renames)
+		TRY(name_module(pass, warnings));
+	if (scans)
+		TRY(unrun_calls_add(&pass->namer, warnings));
+	if (pass->renames || (unnamed && unnamed == pass->count))
 		profile->modules.items[id].has_lines = pass->namer.reads_lines;
 	return object ? debug_info_warn(object, warnings) : NULL;
 }
@@ -155,15 +166,19 @@ struct error *symbolise(struct profile *profile, const struct symbolise_options 
 	TRY(SORT_BY(sorted, count, id, profile->locations.items[id].address));
 	TRY(SORT_BY(sorted, count, id, profile->locations.items[id].module));
 
-	for (size_t start = 0, length; start < count; start += length) {
-		length = sort_equal_keys(sorted + start, count - start);
+	size_t start = 0;
+	for (uint32_t module = 0; module < profile->modules.count; module++) {
+		size_t length = start < count && sorted[start].key == module
+					? sort_equal_keys(sorted + start, count - start)
+					: 0;
 		SCOPED(pass_deinit)
 		struct pass pass = {
-			.namer = { .profile = profile, .module = (uint32_t)sorted[start].key },
+			.namer = { .profile = profile, .module = module },
 			.locations = sorted + start,
 			.count = length,
 		};
 		TRY(resolve_module(profile, options, warnings, &pass));
+		start += length;
 	}
 	return NULL;
 }
