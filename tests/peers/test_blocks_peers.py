@@ -1,0 +1,64 @@
+"""Line counts from clang's builds, and lcov's own tools on our tracefile."""
+
+import re
+
+import pytest
+from support import blocks
+from support.blocks import CLANG, FLOW, disagreements, gcov_counts, line_counts, record
+from support.run import PROGRAMS, arcprof, report, run
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-plt", "-gdwarf-4"]])
+def test_clang_agrees_with_gcov(tmp_path, flags):
+    saved = record(tmp_path, FLOW, *flags, compiler=CLANG)
+    found = disagreements(FLOW, line_counts(FLOW, saved), gcov_counts(tmp_path, FLOW))
+    # No block of this line runs both for the first round and for the others.
+    assert list(found.values()) == [("for (int i = 0;; i++) {", 713, 713 + 37)]
+    assert not report("--lines", saved).warns("hook")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clang_agrees_with_gcov_on_random_programs(tmp_path, seed):
+    source = blocks.RandomProgram(seed).write(tmp_path / "random.c")
+    ours = line_counts(source, record(tmp_path, source, compiler=CLANG))
+    assert disagreements(source, ours, gcov_counts(tmp_path, source)) == {}
+
+
+def test_pruned_blocks_are_warned_of_and_leave_loops_without_a_count(tmp_path):
+    pruning = [word.replace(",no-prune", "") for word in CLANG]
+    saved = record(tmp_path, FLOW, compiler=pruning)
+    assert report("--lines", saved).warns("no-prune")
+    lines = FLOW.read_text().splitlines()
+    counted = {lines[n - 1].strip(): count for n, count in line_counts(FLOW, saved).items()}
+    assert "for (int j = 0; j < i; j++)" not in counted
+    assert counted["add(10);"] == 5
+
+
+def test_clangs_checksum_tells_a_changed_source_whatever_its_time(tmp_path):
+    source = tmp_path / "flow.c"
+    source.write_bytes(FLOW.read_bytes())
+    run("clang", "-gdwarf-5", "-pg", source, "-o", "prog", cwd=tmp_path)
+    run("./prog", cwd=tmp_path)
+    source.write_bytes(FLOW.read_bytes())
+    assert "flow.c" not in arcprof("annotate", cwd=tmp_path).stderr
+    source.write_bytes(FLOW.read_bytes().replace(b"1000", b"2000"))
+    run("touch", "-d", "2001-01-01", source)
+    assert "flow.c has changed since" in arcprof("annotate", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    "compiler, source, level",
+    [("gcc", FLOW, "-O0"), ("g++", PROGRAMS / "shapes" / "main.cc", "-O1")],
+)
+def test_genhtml_accepts_the_tracefile(tmp_path, compiler, source, level):
+    saved = record(tmp_path, source, level, compiler=[compiler, *blocks.GCC[1:]])
+    arcprof("report", "-o", "run.info", saved, cwd=tmp_path)
+    made = run("genhtml", "run.info", "-o", "html", cwd=tmp_path)
+    assert made.stderr == ""
+    text = (tmp_path / "run.info").read_text()
+    totals = {
+        tag: sum(map(int, re.findall(rf"^{tag}:(\d+)", text, re.MULTILINE)))
+        for tag in ("LH", "LF", "FNH", "FNF")
+    }
+    assert "({LH} of {LF} lines)".format(**totals) in made.stdout
+    assert "({FNH} of {FNF} functions)".format(**totals) in made.stdout
