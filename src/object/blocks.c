@@ -171,6 +171,9 @@ static uint64_t origin_of(const struct block_finder *f, uint32_t hook_step)
 	const struct flow_step *hook = &f->steps.items[hook_step];
 	uint32_t landing = first_landing_from(f, hook->address + 1);
 	uint64_t label = landing ? f->landings.items[landing - 1].key : 0;
+	// A loop's test may go on in the row of what set the loop up, as a range-based for does.
+	if (landing && label == hook->address && f->landings.items[landing - 1].id > hook_step)
+		return 0;
 	if (hook_step && label >= hook[-1].next)
 		return label;
 	return hook_step && hook[-1].kind == FLOW_FORK ? hook[-1].next : hook->address;

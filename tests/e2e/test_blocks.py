@@ -65,6 +65,10 @@ def test_random_programs_agree_with_gcov(tmp_path, seed):
     assert disagreements(source, ours, theirs) == {}
 
 
+def test_exceptions_templates_and_ranges(tmp_path):
+    blocks.check_exceptions(tmp_path, ["g++", *blocks.GCC[1:]])
+
+
 def test_threads_are_counted_exactly_and_can_be_told_apart(tmp_path):
     source = tmp_path / "threads.c"
     source.write_text(THREADS)

@@ -1,11 +1,18 @@
 """Line counts from clang's builds, and lcov's own tools on our tracefile."""
 
+import gzip
 import re
+from collections import Counter
 
 import pytest
 from support import blocks
 from support.blocks import CLANG, FLOW, disagreements, gcov_counts, line_counts, record
+from support.pprof import field, packed
 from support.run import PROGRAMS, arcprof, report, run
+
+LISTING_HOOK = """#include <stdio.h>
+void __sanitizer_cov_trace_pc(void) { printf("%p\\n", __builtin_return_address(0)); }
+"""
 
 
 @pytest.mark.parametrize("flags", [[], ["-fno-plt", "-gdwarf-4"]])
@@ -22,6 +29,34 @@ def test_clang_agrees_with_gcov_on_random_programs(tmp_path, seed):
     source = blocks.RandomProgram(seed).write(tmp_path / "random.c")
     ours = line_counts(source, record(tmp_path, source, compiler=CLANG))
     assert disagreements(source, ours, gcov_counts(tmp_path, source)) == {}
+
+
+def test_clangs_exceptions_templates_and_ranges(tmp_path):
+    blocks.check_exceptions(tmp_path, ["clang++", *CLANG[1:]])
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-plt"]])
+def test_aarch64_agrees_with_gcov(tmp_path, flags):
+    """The hook here only lists its callers, and the test makes them a profile without names."""
+    source = blocks.RandomProgram(1).write(tmp_path / "random.c")
+    (tmp_path / "hook.c").write_text(LISTING_HOOK)
+    compiler = "aarch64-linux-gnu-gcc"
+    run(compiler, "-shared", "-fPIC", "hook.c", "-o", "libhook.so", cwd=tmp_path)
+    build = [*blocks.GCC[1:], *flags, "-g", "-no-pie", source, "-L.", "-lhook", "-o", "prog"]
+    run(compiler, *build, cwd=tmp_path)
+    emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", "LD_LIBRARY_PATH=."]
+    returns = Counter(run(*emulator, "./prog", cwd=tmp_path).stdout.split())
+
+    columns = "#arcprof columns blocks block_runs"
+    strings = ["", "#arcprof format 1", columns, "blocks", "block_runs", str(tmp_path / "prog")]
+    body = field(13, 1) + field(13, 2) + field(1, field(1, 3)) + field(1, field(1, 4))
+    body += field(3, field(1, 1) + field(5, 5))
+    for number, (address, count) in enumerate(returns.items(), 1):
+        body += field(4, field(1, number) + field(2, 1) + field(3, int(address, 16) - 1))
+        body += field(2, packed(1, [number]) + packed(2, [1, count]))
+    saved = tmp_path / "run.pb.gz"
+    saved.write_bytes(gzip.compress(body + b"".join(field(6, s.encode()) for s in strings)))
+    assert disagreements(source, line_counts(source, saved), gcov_counts(tmp_path, source)) == {}
 
 
 def test_pruned_blocks_are_warned_of_and_leave_loops_without_a_count(tmp_path):
