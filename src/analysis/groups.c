@@ -47,7 +47,13 @@ static int compare_members(const void *first, const void *second, void *context)
 	order = text_compare(a.host, b.host);
 	if (!order)
 		order = COMPARE(a.process, b.process);
-	return order || m->kind == GROUP_PROCESS ? order : COMPARE(a.thread, b.thread);
+	// Where a profile has no numbers, only the names tell tasks apart.
+	if (!order && !a.process)
+		order = text_compare(a.process_name, b.process_name);
+	if (order || m->kind == GROUP_PROCESS)
+		return order;
+	return a.thread || b.thread ? COMPARE(a.thread, b.thread)
+				    : text_compare(a.thread_name, b.thread_name);
 }
 
 static struct error *label_task(struct arena *arena, const struct members *m, struct group *group)

@@ -55,6 +55,26 @@ static struct error *apply_filter(struct work *work, struct name_filter *filter,
 	return NULL;
 }
 
+// Sharing gives all of a callee's time to the few callers that were seen. But a function was on
+// the stack for no more samples than it has of its own and on the arcs that leave it.
+static struct error *limit_to_sampled_arcs(struct work *work)
+{
+	double *most;
+	TRY(ARENA_NEW(&work->scratch, most, work->graph.function_count));
+	// An inlined copy has a higher number than its host.
+	for (uint32_t i = work->graph.function_count; i-- > 0;) {
+		most[i] = work->source->attribution->ticks[i];
+		EDGES_FOR_EACH(&work->graph.out, i, edge) {
+			if (is_inlined(work, edge->callee))
+				most[i] += most[edge->callee];
+			else if (edge->callee != i)
+				most[i] += (double)edge->count * work->source->arc_ticks;
+		}
+		work->estimate.inclusive[i] = MIN(work->estimate.inclusive[i], most[i]);
+	}
+	return NULL;
+}
+
 static void add_to_row(const struct work *work, uint32_t function, struct summary_row *row)
 {
 	const struct estimate_source *source = work->source;
@@ -125,6 +145,8 @@ static struct error *add_arc(struct work *work, struct call edge)
 	// calls.
 	if (!has_count)
 		ticks = work->estimate.inclusive[edge.callee];
+	else if (work->source->arc_ticks > 0)
+		ticks = MIN(ticks, (double)edge.count * work->source->arc_ticks);
 	struct summary_arc arc = { .caller = summary->row_of[edge.caller],
 				   .callee = summary->row_of[edge.callee],
 				   .count = has_count ? edge.count : 0,
@@ -159,6 +181,8 @@ struct error *summary_estimate_from(const struct estimate_source *source,
 	TRY(apply_filter(&work, &options->filters[KEEP_FOCUS], &input.focused));
 	TRY(apply_filter(&work, &options->filters[KEEP_NOT_IGNORED], &input.ignored));
 	TRY(estimate_build(&input, &work.estimate));
+	if (source->arc_ticks > 0)
+		TRY(limit_to_sampled_arcs(&work));
 	TRY(add_rows(&work));
 	TRY(VECTOR_RESERVE(&summary->arcs, work.graph.edge_count));
 	for (uint32_t i = 0; i < work.graph.edge_count; i++) {

@@ -13,6 +13,7 @@ struct estimate_source {
 	struct attribution *attribution; // Its calls are summed in place.
 	double rate;			 // Ticks in one unit; NAN if no time is known.
 	double samples;
+	double arc_ticks; // What one count of an arc stands for, if arcs count samples; else 0.
 	bool knows_inclusive;
 	double *kept; // If not NULL, set to the share of each function's time that filters leave.
 };

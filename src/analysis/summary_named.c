@@ -157,6 +157,8 @@ static struct error *summarise_flat(struct extract *extract, struct summary_opti
 					  .rate = extract->per_unit,
 					  .samples = event ? (double)event->count : NAN,
 					  .knows_inclusive = extract->call_count > 0 };
+	if (event && roster_arcs(roster->profile, event) == &event->arcs)
+		source.arc_ticks = (double)event->type.period;
 	bool *is_active;
 	TRY(ARENA_NEW(&extract->arena, attribution.samples, entries));
 	TRY(ARENA_NEW(&extract->arena, attribution.ticks, entries));

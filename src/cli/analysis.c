@@ -54,11 +54,28 @@ void analysis_settings_deinit(struct analysis_settings *settings)
 		name_filter_deinit(&settings->summary.filters[i]);
 }
 
+// "NAME" also chooses "NAME:MODIFIER", if only one event is called so.
+static const char *full_event_name(const struct profile *profile, const char *metric)
+{
+	const char *found = NULL;
+	size_t length = strlen(metric);
+	uint32_t count = 0;
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		const char *name = profile->events.items[i].type.name;
+		if (strncmp(name, metric, length) == 0 && (!name[length] || name[length] == ':')) {
+			found = name;
+			count++;
+		}
+	}
+	return count == 1 ? found : metric;
+}
+
 struct error *analysis_choose_event(struct inputs *inputs, const char *metric,
 				    struct warnings *warnings, const struct event **out)
 {
 	const struct profile *profile = &inputs->profile;
 	const char *others = "";
+	metric = metric ? full_event_name(profile, metric) : NULL;
 	*out = metric ? NULL : profile_main_event(profile);
 	for (uint32_t i = 0; i < profile->events.count; i++) {
 		const struct event *event = &profile->events.items[i];

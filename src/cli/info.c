@@ -130,6 +130,8 @@ static void write_event(struct inspection *inspection, const struct event *event
 	output_format(out, ": %" PRIu64 " samples %s stacks, %" PRIu64 " ", event->count,
 		      event->type.has_stacks ? "with" : "without", event->weight);
 	output_visible(out, event->type.unit);
+	if (event->arcs.records.count)
+		output_format(out, ", %" PRIu64 " arc samples", event->arcs.total);
 	output_char(out, '\n');
 }
 
@@ -257,8 +259,9 @@ static struct error *run(struct invocation *invocation)
 	TRY(output_init(&inspection.out, NULL));
 	for (size_t i = 0; i < operands.count; i++) {
 		const char *path = operands.values[i];
-		note_failure(&inspection, path_is_folder(path) ? open_folder(&inspection, path)
-							       : open_file(&inspection, path));
+		bool has_many = path_is_folder(path) && !input_files_is_one_profile(path);
+		note_failure(&inspection, has_many ? open_folder(&inspection, path)
+						   : open_file(&inspection, path));
 	}
 	for (size_t i = 0; i < inspection.files.profiles.count; i++)
 		note_failure(&inspection,

@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/input_defaults.h"
 #include "cli/saving.h"
+#include "formats/oprofile.h"
 #include "formats/oprofile_session.h"
-
-static const char default_profile[] = "gmon.out";
 
 static struct error *add_profile(struct input_files *files, struct mapped_file *file,
 				 const struct format *format)
@@ -27,6 +27,10 @@ bool input_files_is_one_profile(const char *folder)
 struct error *input_files_add(struct input_files *files, const char *path,
 			      struct warnings *warnings)
 {
+	if (oprofile_is_folder(path))
+		return add_profile(files, &(struct mapped_file){ .path = path },
+				   &oprofile_folder_format);
+
 	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
 	const struct format *format;
 	TRY(mapped_file_init(&file, path));
@@ -45,8 +49,8 @@ static struct error *pass_over(const char *path, struct error *reason, struct wa
 {
 	const char *name = path_base_name(path);
 	struct error *err = NULL;
-	if (warnings && (text_starts_with(name, default_profile) || text_ends_with(name, ".gmon") ||
-			 text_ends_with(name, ".pb.gz")))
+	if (warnings && (text_starts_with(name, DEFAULT_GMON_NAME) ||
+			 text_ends_with(name, ".gmon") || text_ends_with(name, ".pb.gz")))
 		err = warnings_add(warnings, "left out %s", reason->message);
 	error_destroy(reason);
 	return err;
@@ -60,7 +64,7 @@ static struct error *add_found_file(struct input_files *files, const char *path,
 	const struct format *format = NULL;
 	struct error *err = mapped_file_init(&file, path);
 	if (!err)
-		err = input_kind_of(&file, &format);
+		err = input_kind_of_found(&file, &format);
 	if (err)
 		return pass_over(path, err, warnings);
 	// The run before the last one is not a part of it.
@@ -112,45 +116,39 @@ static struct error *add_folder(struct input_files *files, const char *folder,
 	return leave_out_sum(files, first, warnings);
 }
 
-static struct error *add_saved_default(struct input_files *files, struct warnings *warnings)
+static struct error *add_operand(struct input_files *files, const char *path,
+				 struct warnings *warnings)
 {
-	TRY(input_files_add(files, SAVED_PROFILE_NAME, warnings));
-	if (!files->profiles.count)
-		return error_new("%s is a program, not a profile; name the profile",
-				 SAVED_PROFILE_NAME);
-	if (!path_is_newer(default_profile, SAVED_PROFILE_NAME))
-		return NULL;
-	return warnings_add(warnings,
-			    "this is %s; the %s beside it is newer, so name that if you meant it",
-			    SAVED_PROFILE_NAME, default_profile);
+	return path_is_folder(path) && !input_files_is_one_profile(path)
+		       ? add_folder(files, path, warnings)
+		       : input_files_add(files, path, warnings);
+}
+
+static struct error *add_defaults(struct input_files *files, struct warnings *warnings)
+{
+	SCOPED(path_list_deinit) struct path_list list = { 0 };
+	TRY(input_defaults_find(warnings, &list));
+	for (uint32_t i = 0; i < list.paths.count; i++) {
+		uint32_t known = files->profiles.count;
+		TRY(add_operand(files, list.paths.items[i], warnings));
+		if (files->profiles.count == known)
+			return error_new("%s is a program, not a profile; name the profile",
+					 list.paths.items[i]);
+	}
+	bool needs_program = strcmp(list.paths.items[0], DEFAULT_GMON_NAME) == 0;
+	return needs_program && !files->programs.count ? add_folder(files, ".", NULL) : NULL;
 }
 
 struct error *input_files_gather(struct arguments operands, struct warnings *warnings,
 				 struct input_files *out)
 {
 	for (uint32_t i = 0; i < operands.count; i++) {
-		const char *path = operands.values[i];
 		uint32_t first = out->profiles.count;
-		TRY(path_is_folder(path) ? add_folder(out, path, warnings)
-					 : input_files_add(out, path, warnings));
+		TRY(add_operand(out, operands.values[i], warnings));
 		for (; first < out->profiles.count; first++)
 			out->profiles.items[first].operand = i;
 	}
-	if (out->profiles.count)
-		return NULL;
-
-	if (path_is_file(SAVED_PROFILE_NAME))
-		return add_saved_default(out, warnings);
-	if (!path_is_file(default_profile))
-		return error_new(
-			"no profile was named, and there is no %s or %s here; run 'arcprof record "
-			"-- PROGRAM', or build with -pg and let the program end by exit",
-			SAVED_PROFILE_NAME, default_profile);
-	TRY(input_files_add(out, default_profile, warnings));
-	if (!out->profiles.count)
-		return error_new("%s is a program, not a profile; name the profile",
-				 default_profile);
-	return out->programs.count ? NULL : add_folder(out, ".", NULL);
+	return out->profiles.count ? NULL : add_defaults(out, warnings);
 }
 
 void input_files_deinit(struct input_files *files)
@@ -168,9 +166,10 @@ void input_files_deinit(struct input_files *files)
 struct error *profile_file_read(const struct profile_file *input, struct reading *reading)
 {
 	SCOPED(mapped_file_deinit) struct mapped_file reopened = { 0 };
-	if (!input->contents.data)
+	bool is_at_hand = input->contents.data || input->format == &oprofile_folder_format;
+	if (!is_at_hand)
 		TRY(mapped_file_init(&reopened, input->path));
-	reading->file = input->contents.data ? &input->contents : &reopened;
+	reading->file = is_at_hand ? &input->contents : &reopened;
 	struct error *err = format_read(input->format, reading);
 	reading->file = NULL;
 	return err;
@@ -180,7 +179,9 @@ struct error *input_files_protect(const struct input_files *files, const char *p
 {
 	bool is_input = false;
 	for (size_t i = 0; i < files->profiles.count; i++)
-		is_input |= path_same_file(path, files->profiles.items[i].path);
+		is_input |= files->profiles.items[i].format == &oprofile_folder_format
+				    ? oprofile_folder_owns(files->profiles.items[i].path, path)
+				    : path_same_file(path, files->profiles.items[i].path);
 	for (size_t i = 0; i < files->programs.count; i++)
 		is_input |= path_same_file(path, files->programs.items[i]->path);
 	return is_input && path_is_file(path)

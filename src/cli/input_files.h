@@ -20,7 +20,7 @@ struct input_files {
 	VECTOR(const char *) candidates; // Programs that were not named, but lie in a folder.
 };
 
-/** With no profile among @p operands, take arcprof.pb.gz, or else gmon.out and its program. */
+/** With no profile among @p operands, take the current folder's, and a gmon.out's program. */
 struct error *input_files_gather(struct arguments operands, struct warnings *warnings,
 				 struct input_files *out);
 void input_files_deinit(struct input_files *files);

@@ -12,7 +12,7 @@ static const struct option_spec options[] = {
 	{ 'a', "abi", "FILE",
 	  .help = "the abi file of the recording machine; by default, that of the input's "
 		  "session" },
-	{ 'o', "output", "PATH", .help = "the file or folder to write" },
+	{ 'o', "output", "FILE", .help = "the file or folder to write" },
 	{ 'f', "force", .help = "rebuild a file that is native already, rather than copy it" },
 	{ 'V', "verbose", .help = "trace each header on standard error" },
 	{ 'v', "version", .help = "show the version" },
@@ -52,7 +52,7 @@ static bool has_question_mark(struct arguments words)
 	return false;
 }
 
-static struct error *import_file(struct opimport *job)
+static struct error *import_file(struct invocation *invocation, struct opimport *job)
 {
 	SCOPED(mapped_file_deinit) struct mapped_file file = { 0 };
 	TRY(mapped_file_init(&file, job->input));
@@ -75,7 +75,7 @@ static struct error *import_file(struct opimport *job)
 			"%s is an input, and would be overwritten; choose another name for -o",
 			job->output);
 	SCOPED(output_deinit) struct output out = { 0 };
-	TRY(output_init(&out, job->output));
+	TRY(command_output(invocation, &out, job->output));
 	TRY(opimport_convert(job, &file, layout, &out));
 	return output_commit(&out);
 }
@@ -101,7 +101,7 @@ static struct error *run(struct invocation *invocation)
 
 	settings.job.input = operands.values[0];
 	return path_is_folder(settings.job.input) ? opimport_tree(&settings.job)
-						  : import_file(&settings.job);
+						  : import_file(invocation, &settings.job);
 }
 
 const struct command opimport_command = {

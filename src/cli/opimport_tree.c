@@ -200,8 +200,12 @@ struct error *opimport_tree(struct opimport *job)
 	SCOPED(staging_deinit) struct staging staging = { .job = job };
 	TRY(tree_list(job->input, &tree));
 	TRY(staging_init(&staging));
-	for (uint32_t i = 0; i < tree.entries.count; i++)
+	if (!job->is_verbose)
+		progress_begin(&job->warnings->progress, "converting files", tree.entries.count);
+	for (uint32_t i = 0; i < tree.entries.count; i++) {
 		TRY(add_entry(&staging, &tree.entries.items[i]));
+		progress_advance(&job->warnings->progress, 1);
+	}
 	if (!staging.converted)
 		return error_new("%s holds no OProfile sample file; name a session or an archive",
 				 job->input);

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "formats/oprofile_abi.h"
 #include "formats/oprofile_name.h"
 
@@ -69,6 +70,14 @@ bool oprofile_is_folder(const char *folder)
 {
 	char samples[PATH_MAX];
 	return path_is_folder(folder) && (lies_in_session(folder) || find_samples(folder, samples));
+}
+
+bool oprofile_folder_owns(const char *folder, const char *path)
+{
+	AUTO(free) char *real = realpath(path, NULL);
+	return real && tree_holds(folder, real) &&
+	       (oprofile_session_length(real) >= 0 ||
+		strcmp(path_base_name(real), OPROFILE_ABI_NAME) == 0);
 }
 
 struct error *oprofile_choose_session(struct arena *arena, const char *folder, const char **out)

@@ -7,6 +7,9 @@
 /** Whether @p folder is an archive, a session directory, its samples folder, or one under that. */
 bool oprofile_is_folder(const char *folder);
 
+/** Whether @p path is among the sample files of such a @p folder, or is its `abi` file. */
+bool oprofile_folder_owns(const char *folder, const char *path);
+
 /** The folder to read for such a @p folder: its `current` session, unless it lies in another. */
 struct error *oprofile_choose_session(struct arena *arena, const char *folder, const char **out);
 

@@ -43,6 +43,7 @@ struct error *profile_add_module(struct profile *profile, struct module module, 
 {
 	TRY(arena_string(&profile->arena, module.source, &module.source));
 	TRY(arena_string(&profile->arena, module.path, &module.path));
+	TRY(arena_string(&profile->arena, module.root, &module.root));
 	TRY(arena_string(&profile->arena, module.build_id, &module.build_id));
 	*out = profile->modules.count;
 	return VECTOR_PUSH(&profile->modules, module);

@@ -22,6 +22,14 @@ enum address_kind {
 	ADDRESS_OPAQUE,	     // No file explains it: the kernel, generated code, bare names.
 };
 
+/** What ADDRESS_FILE_OFFSET counts from, until `resolve` has settled it. Never saved. */
+enum offset_origin {
+	ORIGIN_SETTLED,
+	ORIGIN_FILE,		// The file's start; but only its time and size identify the file.
+	ORIGIN_FILE_OR_MAPPING, // The same, or by the writer's mistake the start of its mapping.
+	ORIGIN_KERNEL_TEXT,	// The start of the kernel's code.
+};
+
 /** An executable or library. In a gmon.out, the executable at one load address. */
 struct module {
 	const char *source;   // The first profile that mentioned it; for messages.
@@ -29,7 +37,10 @@ struct module {
 	const char *build_id; // In hex, or NULL.
 	int64_t modified;     // Its file's time in seconds when it ran, or 0 if not known.
 	uint64_t code_start, code_end; // Its code's link addresses in whole pages, or 0. Not saved.
+	const char *root; // A folder that came with the profile and stands for "/", or NULL.
 	enum address_kind address_kind;
+	enum offset_origin origin;
+	bool must_be_named; // Whatever this machine has at its path is something else.
 	struct abi abi;
 	bool is_program;     // It is what was run, and not a library.
 	bool has_lines;	     // Its frames came from debug information, so none can be improved.

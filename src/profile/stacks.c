@@ -23,6 +23,9 @@ struct error *stacks_module(struct profile *profile, struct module module, uint3
 		*out = id;
 		known->is_program |= module.is_program;
 		known->has_lines &= module.has_lines;
+		known->origin = MAX(known->origin, module.origin);
+		if (!known->root)
+			TRY(arena_string(&profile->arena, module.root, &known->root));
 		// Of one build's paths the least is kept, so the order of inputs does not matter.
 		if (module.path && (!known->path || strcmp(module.path, known->path) < 0))
 			return arena_string(&profile->arena, module.path, &known->path);

@@ -31,8 +31,16 @@ static bool same_name(const struct module *module, const struct object *object)
 	       strcmp(path_base_name(module->path), path_base_name(object->path)) == 0;
 }
 
+static bool is_kernel_file(const struct object *object)
+{
+	const char *name = path_base_name(object->path);
+	return strstr(name, "vmlinux") || strstr(name, "System.map") || strstr(name, "kallsyms");
+}
+
 static bool is_file_of(const struct module *module, const struct object *object)
 {
+	if (module->origin == ORIGIN_KERNEL_TEXT && is_kernel_file(object))
+		return true;
 	if (module->address_kind == ADDRESS_OPAQUE)
 		return false;
 	return module->build_id && object->build_id ? same_build(module->build_id, object->build_id)
@@ -52,7 +60,8 @@ static bool stands_for(const struct profile *profile, const struct module *modul
 		       const struct object *object)
 {
 	// A listing cannot turn an offset in a file into an address.
-	if (module->address_kind == ADDRESS_FILE_OFFSET && object->format == OBJECT_LISTING)
+	if (module->address_kind == ADDRESS_FILE_OFFSET && object->format == OBJECT_LISTING &&
+	    module->origin != ORIGIN_KERNEL_TEXT)
 		return false;
 	if (module->code_end && !library_fits(profile, module, object))
 		return false;
@@ -173,7 +182,12 @@ static struct error *find_unnamed(const struct module *module, const struct debu
 {
 	SCOPED(arena_deinit) struct arena scratch = { 0 };
 	const char *path = module->path ? module->path : "";
-	if (search->sysroot)
+	const char *archived = NULL;
+	if (module->root)
+		TRY(arena_format(&scratch, &archived, "%s%s", module->root, path));
+	if (archived && (!search->sysroot || path_is_file(archived)))
+		path = archived;
+	else if (search->sysroot)
 		TRY(arena_format(&scratch, &path, "%s%s%s", search->sysroot,
 				 *path == '/' ? "" : "/", path));
 	*out = (struct module_file){ .is_owned = true, .is_certain = module->build_id != NULL };
@@ -212,7 +226,7 @@ static struct error *find_unnamed(const struct module *module, const struct debu
 		*path ? path : "the executable", module->source);
 }
 
-struct error *module_file_open(const struct profile *profile, uint32_t module,
+struct error *module_file_find(const struct profile *profile, uint32_t module,
 			       const struct module_search *search, struct warnings *warnings,
 			       struct module_file *out)
 {
@@ -221,8 +235,16 @@ struct error *module_file_open(const struct profile *profile, uint32_t module,
 				     .is_certain = true };
 	if (!out->object && wanted->code_end)
 		TRY(find_library(profile, wanted, &search->debug, warnings, out));
-	else if (!out->object && wanted->address_kind != ADDRESS_OPAQUE)
+	else if (!out->object && wanted->address_kind != ADDRESS_OPAQUE && !wanted->must_be_named)
 		TRY(find_unnamed(wanted, &search->debug, warnings, out));
+	return NULL;
+}
+
+struct error *module_file_open(const struct profile *profile, uint32_t module,
+			       const struct module_search *search, struct warnings *warnings,
+			       struct module_file *out)
+{
+	TRY(module_file_find(profile, module, search, warnings, out));
 	return out->object ? debug_files_attach(out->object, &search->debug, warnings) : NULL;
 }
 

@@ -25,6 +25,11 @@ struct module_file {
 struct error *module_file_open(const struct profile *profile, uint32_t module,
 			       const struct module_search *search, struct warnings *warnings,
 			       struct module_file *out);
+
+/** The same, without the debug file. */
+struct error *module_file_find(const struct profile *profile, uint32_t module,
+			       const struct module_search *search, struct warnings *warnings,
+			       struct module_file *out);
 void module_file_deinit(struct module_file *file);
 
 /** Warn of each named program that is none of the profile's modules. */

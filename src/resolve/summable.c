@@ -85,8 +85,11 @@ struct error *summable_check(const struct profile *profile, const struct quirks 
 // One run may well load two builds of a plug-in, or start two programs called a.out.
 static bool are_rival_builds(const struct module *a, const struct module *b)
 {
-	return a->build_id && b->build_id && strcmp(a->build_id, b->build_id) != 0 &&
-	       !text_equal(a->source, b->source) &&
+	bool differ = a->build_id && b->build_id
+			      ? strcmp(a->build_id, b->build_id) != 0
+			      : (a->origin || b->origin) && a->modified && b->modified &&
+					a->modified != b->modified;
+	return differ && !text_equal(a->source, b->source) &&
 	       (strcmp(a->path, b->path) == 0 || (a->is_program && b->is_program));
 }
 
@@ -98,7 +101,7 @@ struct error *summable_check_builds(const struct profile *profile, struct warnin
 		const struct module *module = &modules[i];
 		const char *name = module->path ? path_base_name(module->path) : NULL;
 		const struct module *earlier = NULL;
-		if (!name || !module->build_id)
+		if (!name || (!module->build_id && !module->modified))
 			continue;
 		HASH_FOR_EACH(&by_name, hash_string(name), id)
 			if (strcmp(name, path_base_name(modules[id].path)) == 0)

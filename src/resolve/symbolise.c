@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "profile/frames.h"
 #include "resolve/block_lines.h"
+#include "resolve/offsets.h"
 #include "resolve/unrun_calls.h"
 
 /** The work on one module. */
@@ -157,6 +158,7 @@ static struct error *resolve_module(struct profile *profile,
 struct error *symbolise(struct profile *profile, const struct symbolise_options *options,
 			struct warnings *warnings)
 {
+	TRY(offsets_settle(profile, &options->search, warnings));
 	SCOPED(arena_deinit) struct arena scratch = { 0 };
 	uint32_t count = profile->locations.count;
 	struct keyed *sorted;

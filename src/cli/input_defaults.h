@@ -1,0 +1,13 @@
+// What to read when the command line names no profile.
+#ifndef ARCPROF_CLI_INPUT_DEFAULTS_H
+#define ARCPROF_CLI_INPUT_DEFAULTS_H
+
+#include "base/path.h"
+#include "base/warnings.h"
+
+#define DEFAULT_GMON_NAME "gmon.out"
+
+/** The profiles of the current folder that are most likely meant: at least one, or an error. */
+struct error *input_defaults_find(struct warnings *warnings, struct path_list *out);
+
+#endif

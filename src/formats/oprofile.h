@@ -1,0 +1,14 @@
+// OProfile's sample files and sessions.
+#ifndef ARCPROF_FORMATS_OPROFILE_H
+#define ARCPROF_FORMATS_OPROFILE_H
+
+#include "formats/format.h"
+
+bool oprofile_probe(const struct mapped_file *file);
+struct error *oprofile_read(struct reading *reading);
+
+/** Reads a folder that `oprofile_is_folder` accepts. Of the reading's file, only the path is used.
+ */
+extern const struct format oprofile_folder_format;
+
+#endif
