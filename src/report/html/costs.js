@@ -3,7 +3,9 @@
 
 class Costs {
   /** @type {{self: Float64Array, total: Float64Array} | null} */
-  #places = null;
+    #places = null;
+  /** @type {{self: Float64Array, total: Float64Array} | null} */
+  #nodeSamples = null;
 
   /**
    * @param {Profile} profile
@@ -35,7 +37,8 @@ class Costs {
     const { group } = this.profile.data.leaves;
     const sums = new Float64Array(keyCount);
     for (let leaf = 0; leaf < group.length; leaf++) {
-      if (this.group === NONE || group[leaf] === this.group) sums[keys[leaf]] += column[leaf] ?? NaN;
+      if (this.group === NONE || group[leaf] === this.group)
+        sums[keys[leaf]] += column[leaf] ?? NaN;
     }
     return sums;
   }
@@ -69,6 +72,14 @@ class Costs {
     const arcTimes = nodes.totalsByKey(arcs, caller.length, this.nodeTotal);
     this.total = this.total.map((all, row) => (Number.isNaN(all) ? NaN : totals[row]));
     this.arcTime = this.arcTime.map((all, arc) => (Number.isNaN(all) ? NaN : arcTimes[arc]));
+  }
+
+    /** Samples by node, if stacks were measured. */
+  get nodeSamples() {
+    if (this.#nodeSamples) return this.#nodeSamples;
+    const { data, nodes } = this.profile;
+    const self = this.#sumLeaves(data.leaves.samples, data.leaves.owner, nodes.item.length);
+    return (this.#nodeSamples = { self, total: nodes.addUp(self) });
   }
 
   /** Time by place. A line's total, which includes its calls, is known only from stacks. */
@@ -107,7 +118,7 @@ class Costs {
    */
   margin(samples) {
     const z = 1.96;
-    if (!(this.sampleCount > 0)) return NaN;
+    if (!(samples > 0)) return NaN;
     const count = this.sampleCount + z * z;
     const share = (samples + (z * z) / 2) / count;
     return z * Math.sqrt((share * (1 - share)) / count);

@@ -52,7 +52,8 @@ class ViewCodec {
   #putRow(fields, key, row) {
     const { names } = this.profile;
     let earlier = 0;
-    for (let i = names.indexOf(names[row]); i < row; i = names.indexOf(names[row], i + 1)) earlier++;
+    for (let i = names.indexOf(names[row]); i < row; i = names.indexOf(names[row], i + 1))
+      earlier++;
     fields.set(key, names[row]);
     if (earlier) fields.set(`${key}-number`, String(earlier + 1));
   }

@@ -23,11 +23,17 @@ class FlameGraph {
     this.painter = new FlamePainter(this.#canvas, explorer);
     this.frames = new Frames(costs, view.inverted, view.focus);
     this.layout = new FlameLayout(this.frames, this.frames.root, this.#extent.clientWidth);
+        this.layout.extend(LEVELS_AHEAD);
+  }
+
+  /** Call once the pane has its height. */
+  start() {
     this.#listenToMouse();
+
     this.#listenToKeys();
     this.#scroller.addEventListener("scroll", () => this.paint());
     new ResizeObserver(() => this.#update()).observe(this.#scroller);
-    explorer.watch(() => this.#update());
+    this.explorer.watch(() => this.#update());
   }
 
   /** The height that shows all of the graph as it is now. */
@@ -109,8 +115,7 @@ class FlameGraph {
     const { costs, profile } = this.explorer;
     const { row, total } = frame;
     if (row === NONE) return [costs.describe(total)];
-    const samples = profile.data.isMeasured ? (total / costs.whole) * costs.sampleCount : NaN;
-    const margin = costs.margin(samples);
+    const margin = costs.margin(this.frames.samples(frame));
     return [
       [...costs.describe(total), Number.isNaN(margin) ? "" : ` ${formatMargin(margin)}`],
       this.frames.inverted ? "" : ["self ", ...costs.describe(this.frames.self(frame))],

@@ -136,7 +136,7 @@ class FlamePainter {
     const { saturation, lightness } = this.theme;
     const shade = scatter(profile.names[row]);
     const light = lightness + 6 * shade - 3;
-    if (profile.has(row, FLAG_UNKNOWN)) return `hsl(220 8% ${light}%)`;
+    if (profile.isPlaceholder(row)) return `hsl(220 8% ${light}%)`;
     if (!profile.isInLibrary(row)) {
       return `hsl(${PROGRAM_HUES.first + PROGRAM_HUES.range * shade} ${saturation}% ${light}%)`;
     }

@@ -104,6 +104,17 @@ class Frames {
     return frame.nodes.reduce((sum, node) => sum + this.costs.nodeSelf[node], 0);
   }
 
+    /**
+   * The samples behind a frame's width, or NaN if that was estimated.
+   * @param {Frame} frame
+   */
+  samples(frame) {
+    if (!this.costs.profile.data.isMeasured) return NaN;
+    const { self, total } = this.costs.nodeSamples;
+    const counts = this.weights === this.costs.nodeSelf ? self : total;
+    return (this.inverted ? frame.origins : frame.nodes).reduce((sum, n) => sum + counts[n], 0);
+  }
+
   /**
    * A short name for a frame however deep it is: a node, and how far its path goes up from there.
    * @param {Frame} frame
@@ -119,7 +130,7 @@ class Frames {
   find(address) {
     const [first, depth] = address.split(".").map(Number);
     const rows = [];
-    for (let node = first; rows.length < depth && node in this.tree.item; ) {
+    for (let node = first; rows.length < depth && node in this.tree.item;) {
       rows.push(this.tree.item[node]);
       node = this.tree.parent[node];
     }

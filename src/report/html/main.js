@@ -12,8 +12,9 @@ function main() {
   startToolbar(explorer);
   startGroupChooser(explorer);
   const flame = new FlameGraph(explorer);
+    startSplitter(flame);
+  flame.start();
   startTheme(flame);
-  startSplitter(flame);
   startSearchBox(explorer, new FunctionTable(explorer));
   startKeys(explorer, new Neighbours(explorer));
   byId("detail").hidden = !profile.rowCount;

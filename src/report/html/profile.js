@@ -101,7 +101,7 @@ class Tree {
    */
   forOutermost(keys, keyCount, visit) {
     const open = new Uint32Array(keyCount);
-    for (let node = this.firstRoot; node !== NONE; ) {
+    for (let node = this.firstRoot; node !== NONE;) {
       if (keys[node] !== NONE && !open[keys[node]]++) visit(node);
       let next = this.firstChild[node];
       for (; next === NONE && node !== NONE; node = this.parent[node]) {
@@ -152,6 +152,14 @@ class Profile {
   /** @param {number} row */
   module(row) {
     return this.data.modules.name[this.data.functions.module[row]] ?? "";
+  }
+
+    /**
+   * Whether it stands for time in no function, as "[unknown]" and "[unsampled]" do.
+   * @param {number} row
+   */
+  isPlaceholder(row) {
+    return this.names[row].startsWith("[") && this.names[row].endsWith("]");
   }
 
   /** @param {number} row */

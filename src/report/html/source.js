@@ -106,13 +106,22 @@ class SourceView {
     return found.sort((a, b) => total[b] - total[a] || (count[b] ?? 0) - (count[a] ?? 0));
   }
 
+  /** @param {FileData | undefined} file */
+  #explainAbsence(file) {
+    const { profile, view } = this.explorer;
+    if (profile.isPlaceholder(view.row)) return "This time is in no known function.";
+    if (file) return "None of its lines has time or counts, so its source is not in this page.";
+    return "Its lines are not known. They come from debug information: compile with -g.";
+  }
+
   #update() {
     const { costs, profile, view } = this.explorer;
     const { places, functions } = profile.data;
     const all = this.#placesOfChoice();
     const ids = [...all.map((place) => places.file[place]), functions.file[view.row]];
     const files = [...new Set(ids)].flatMap((id) => profile.files.get(id) ?? []);
-    const file = files.find(({ id }) => id === view.file) ?? profile.files.get(view.file) ?? files[0];
+    const file =
+      files.find(({ id }) => id === view.file) ?? profile.files.get(view.file) ?? files[0];
     if (file !== this.#listing?.file || costs !== this.#listing?.costs) {
       this.#listing = file ? new Listing(file, costs) : null;
     }
@@ -125,11 +134,7 @@ class SourceView {
     const current = line && this.#listing ? this.#listing.lines.indexOf(line) : NONE;
     const isEmpty = current === NONE && !own.length;
     byId("source").hidden = byId("source-bar").hidden = isEmpty;
-    byId("source-empty").textContent = !isEmpty
-      ? ""
-      : file
-        ? "None of its lines has time or counts, so its source is not in this page."
-        : "Its lines are not known. They come from debug information: compile with -g.";
+    byId("source-empty").textContent = isEmpty ? this.#explainAbsence(file) : "";
     if (isEmpty || !this.#listing) {
       this.#shown.row = NONE;
       return;

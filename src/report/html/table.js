@@ -109,6 +109,7 @@ class FunctionTable {
   #shareCell(className, time) {
     const { costs } = this.explorer;
     const cell = element("div", className, costs.formatShare(time));
+        cell.classList.toggle("none", !(time > 0));
     cell.style.setProperty("--share", String(time / costs.whole || 0));
     return cell;
   }
@@ -120,16 +121,17 @@ class FunctionTable {
     const cycle = profile.data.functions.cycle[row];
     const remarks = [
       profile.has(row, FLAG_INLINED) ? "inlined" : "",
-      profile.isInLibrary(row) && !profile.has(row, FLAG_UNKNOWN) ? profile.module(row) : "",
+      profile.isInLibrary(row) && !profile.isPlaceholder(row) ? profile.module(row) : "",
       cycle ? `cycle ${cycle}` : "",
     ];
     name.append(...remarks.filter(Boolean).map((remark) => element("small", "", remark)));
+        const margin = costs.margin(costs.samples[row]);
     return element(
       "div",
       "",
       name,
       this.#shareCell("share", costs.self[row]),
-      element("div", "error", formatMargin(costs.margin(costs.samples[row]))),
+      element("div", "error", margin > 0 ? formatMargin(margin) : ""),
       element("div", "time", profile.formatTime(costs.self[row])),
       this.#shareCell("share total", costs.total[row]),
       element("div", "time total", profile.formatTime(costs.total[row])),

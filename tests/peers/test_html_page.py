@@ -1,0 +1,348 @@
+"""The HTML report in Chromium."""
+
+import random
+
+import pytest
+from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import Select
+from support.browser import Browser
+from support.pprof import Saved, saved
+from support.run import ROOT, arcprof, report, run
+from support.sketch import Sketch
+
+# 1,000 samples, so that ten are 1%.
+STACKS = {
+    ("main:2;parse:5;lex:11", "front"): 300,
+    ("main:2;parse:5;lex:12", "front"): 100,
+    ("main:2;parse:6", "front"): 100,
+    ("main:3;check:8;lex:11", "back"): 150,
+    ("main:3;check:9;memcpy@libc.so", "back"): 200,
+    ("main:3;check:9", "back"): 50,
+    ("main:1", "back"): 100,
+}
+WHOLE_FLAME = [
+    [("all", 100)],
+    [("main", 100)],
+    [("parse", 50), ("check", 40)],
+    [("lex", 40), ("memcpy", 20), ("lex", 15)],
+]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    started = Browser()
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.complaints() == []
+
+
+def page_of(folder, *arguments):
+    arcprof("report", "-o", "page.html", *arguments, cwd=folder)
+    return folder / "page.html"
+
+
+@pytest.fixture
+def compiler(tmp_path):
+    profile = Saved().calls("parse:5;lex:11", 1200).calls("check:8;lex:11", 34)
+    for (stack, thread), count in STACKS.items():
+        profile.samples(stack, count, thread=thread, tid=len(thread))
+    (tmp_path / "main.c").write_text("".join(f"code {n}\n" for n in range(1, 14)))
+    return page_of(tmp_path, profile.write(tmp_path / "p"))
+
+
+def hot_lines(browser):
+    """Total and self by line, for the chosen function."""
+    rows = browser.cells("#source-rows .row:not(.other)")
+    return {code: (total, own) for total, own, _, code in rows if total}
+
+
+def test_it_opens_on_the_hottest_function_in_every_pane(browser, compiler):
+    browser.open(compiler)
+    assert browser.flame() == WHOLE_FLAME
+    assert browser.table()[0] == ["lex", "55.0%", "±3.1", "550 ms", "55.0%", "1,234"]
+    assert browser.cells("#callers .neighbour") == [
+        ["parse", "1,200 calls", "40.0%"],
+        ["check", "34 calls", "15.0%"],
+    ]
+    assert hot_lines(browser) == {"code 11": ("45.0%", "45.0%"), "code 12": ("10.0%", "10.0%")}
+    assert "1,000 samples of 1 ms · sampling error up to ±3.1" in browser.text("#facts")
+    assert browser.text("#trust") == "Measured stacks"
+
+
+def test_a_choice_in_any_pane_shows_in_all_of_them(browser, compiler):
+    def choice():
+        accent = [box.label for box in browser.boxes() if box.colour == "#3558c7"]
+        return browser.chosen, browser.text("#table .current .name"), accent, hot_lines(browser)
+
+    browser.open(compiler).point_at("check").click().perform()
+    lines = {"code 8": ("15.0%", ""), "code 9": ("25.0%", "5.0%")}
+    assert choice() == ("check", "check", ["check"], lines)
+    assert [(row[0], row[-1]) for row in browser.cells("#callees .neighbour")] == [
+        ("its own code", "5.0%"),
+        ("memcpy", "20.0%"),
+        ("lex", "15.0%"),
+    ]
+    browser.click("#callers button")
+    assert choice()[:3] == ("main", "main", ["main"])
+    browser.click("#source-4")
+    assert choice()[:3] == ("parse", "parse", ["parse"])
+    browser.click("#table-0")
+    assert choice()[:3] == ("lex", "lex", ["lex", "lex"])
+
+
+def test_zoom_invert_and_focus(browser, compiler):
+    browser.open(compiler).point_at("memcpy").perform()
+    assert "20.0% (200 ms) ±2.5" in browser.text("#tooltip")
+    browser.point_at("check").double_click().perform()
+    assert browser.flame()[2:] == [
+        [("check", 100)],
+        [("memcpy", 50), ("lex", pytest.approx(37.5, abs=0.5))],
+    ]
+    browser.point_at("all").click().perform()
+    assert browser.flame() == WHOLE_FLAME
+
+    browser.click("#bottom-up")
+    assert browser.flame()[1][:2] == [("lex", 55), ("memcpy", 20)]
+    assert browser.flame()[2][:3] == [("parse", 40), ("check", 15), ("check", 20)]
+    browser.click("#table-0")
+    browser.click("#focus")
+    assert browser.flame()[1:3] == [[("lex", 100)], [("parse", 73), ("check", 27)]]
+
+
+def test_a_thread_narrows_every_pane(browser, compiler):
+    Select(browser.open(compiler).find("#groups")).select_by_visible_text("back (tid 4) · 50.0%")
+    assert browser.flame()[2:] == [[("check", 80)], [("memcpy", 40), ("lex", 30)]]
+    assert "parse" not in browser.names()
+    assert browser.cells("#callers .neighbour") == [["check", "34 calls", "30.0%"]]
+    assert hot_lines(browser) == {"code 11": ("30.0%", "30.0%")}
+    assert "500 samples" in browser.text("#facts")
+    assert "counts are for the whole run" in browser.text("#facts")
+
+
+def test_a_threads_numbers_are_those_of_the_command_line(browser, tmp_path):
+    rng = random.Random(7)
+    profile = Saved()
+    for _ in range(300):
+        stack = ";".join(rng.choices("abcdef", k=rng.randint(1, 7)))
+        thread = rng.choice(["heavy", "heavy", "light"])
+        profile.samples(stack, rng.randint(1, 9), thread=thread, tid=ord(thread[0]))
+    path = profile.write(tmp_path / "p")
+    browser.open(page_of(tmp_path, path), "#thread=2&function=a")
+    wanted = report(path, "--thread=light")
+    assert {row[0]: (row[1], row[2], row[4]) for row in browser.table()} == {
+        f["name"]: (
+            f"{f['self_share']:.1%}",
+            f"±{100 * f['self_share_error']:.1f}",
+            f"{f['total_share']:.1%}",
+        )
+        for f in wanted["functions"]
+    }
+    browser.click("#callers .aside")
+    assert {row[0]: row[2] for row in browser.cells("#callers .neighbour")} == {
+        "itself (recursion)": "",
+        **{
+            caller: f"{seconds / wanted['total_seconds']:.1%}"
+            for (caller, callee), seconds in wanted.arcs("seconds").items()
+            if callee == "a" != caller
+        },
+    }
+
+
+def test_search_and_sort(browser, compiler):
+    browser.open(compiler).click("#table button[value=name]")
+    assert browser.names() == ["check", "lex", "main", "memcpylibc.so", "parse"]
+    browser.click("#table button[value=total]")
+    browser.click("#table button[value=total]")
+    assert browser.names() == ["memcpylibc.so", "check", "parse", "lex", "main"]
+    browser.press("/", "^(parse|lex")
+    assert browser.text("#matches") == "0 functions"
+    browser.press(")$")
+    assert browser.names() == ["parse", "lex"]
+    assert browser.text("#matches") == "2 functions · 65.0% with callees"
+    assert {box.label for box in browser.boxes() if box.colour != "#eeede9"} == {"parse", "lex"}
+
+
+def test_the_keyboard_reaches_everything(browser, compiler):
+    browser.open(compiler).press("1", Keys.UP, Keys.RIGHT)
+    assert browser.text("#flame-status").startswith("check under main · 40.0%")
+    browser.press(Keys.ENTER, Keys.DOWN)
+    assert (browser.chosen, browser.flame()[2]) == ("memcpy", [("check", 100)])
+    browser.press(Keys.UP, Keys.LEFT)
+    assert browser.flame()[2] == [("parse", 100)]
+    browser.press(Keys.ESCAPE)
+    assert browser.flame() == WHOLE_FLAME
+
+    browser.press("2", Keys.END)
+    assert browser.chosen == "check"
+    browser.press("3", Keys.RIGHT, Keys.DOWN, Keys.ENTER)
+    assert browser.chosen == "lex"
+    browser.press("4", Keys.UP, Keys.UP, Keys.UP, Keys.UP, Keys.UP, Keys.ENTER)
+    assert browser.chosen == "parse"
+    browser.press("/", "mai", Keys.ENTER, Keys.ESCAPE, "t", "i", "f")
+    assert browser.view == "#function=main&thread=1&tree=bottom-up&focus=main"
+
+    browser.press("?")
+    assert "Keys" in browser.text("#manual")
+    browser.press("i", Keys.ESCAPE)
+    assert not browser.find("#manual").is_displayed()
+    assert browser.view.endswith("bottom-up&focus=main")
+
+
+def test_back_forward_and_links(browser, compiler):
+    def seen():
+        search = browser.find("#search").get_property("value")
+        return browser.chosen, browser.flame(), browser.table(), hot_lines(browser), search
+
+    steps = [
+        lambda: browser.press("2", Keys.DOWN, Keys.DOWN, Keys.DOWN),
+        lambda: browser.press("i"),
+        lambda: browser.point_at("lex").click().perform(),
+        lambda: browser.click("#zoom"),
+        lambda: browser.press("t"),
+        lambda: browser.press("/", "e|x"),
+    ]
+    browser.open(compiler)
+    history = [seen()]
+    for step in steps:
+        step()
+        history.append(seen())
+    browser.until(lambda: browser.view.endswith("search=e%7Cx"))
+    link = browser.view
+    for expected in reversed(history[:-1]):
+        browser.driver.back()
+        assert seen() == expected
+    browser.driver.forward()
+    assert seen() == history[1]
+    browser.open(compiler, link)
+    assert seen() == history[-1]
+
+
+def test_a_link_that_does_not_fit_says_so(browser, compiler):
+    browser.open(compiler, "#function=gone&thread=9&zoom=99.x&sort=%&line=-1&focus-number=1e99")
+    assert (browser.chosen, browser.flame()) == ("lex", WHOLE_FLAME)
+    assert "function 'gone'" in browser.text("#warnings")
+    assert "thread '9'" in browser.text("#warnings")
+
+
+def test_functions_of_one_name_have_links_of_their_own(browser, tmp_path):
+    page = page_of(tmp_path, saved(tmp_path / "p", {"init": 3, "init@lib.so": 1}))
+    browser.open(page).click("#table-1")
+    assert "25.0%" in browser.open(page, browser.view).text("#chosen-facts")
+
+
+def test_hostile_names_stay_text(browser, tmp_path):
+    names = ["</script><img src=x>", "<!--<script>", "operator<<", "a\"b'&amp;#%", "__proto__"]
+    profile = Saved(separator="|")
+    for number, name in enumerate(names):
+        profile.samples(f"main:1|{name}:1", 20 - number, thread=name, tid=number + 1)
+    (tmp_path / "main.c").write_text(names[0] + "\u202e\n")
+    page = page_of(tmp_path, profile.write(tmp_path / "<img src=y>"))
+    browser.open(page)
+    assert [label for label, _ in browser.flame()[2]] == browser.names()[:-1] == names
+    assert hot_lines(browser) == {names[0] + "\ufffd": ("22.2%", "22.2%")}
+    assert names[0] in browser.text("#groups")
+    browser.point_at(names[0]).perform()
+    assert browser.text("#tooltip").startswith(names[0])
+    browser.click("#table-3")
+    assert browser.open(page, browser.view).chosen == names[3]
+    browser.press("/", "operator<<")
+    assert browser.names() == ["operator<<"]
+    assert browser.evaluate("document.images.length") == 0
+
+
+def test_a_gmon_out_is_marked_as_estimated(browser, tmp_path):
+    calls = {("main", "parse"): 1, ("main", "check"): 1, ("parse", "lex"): 3, ("check", "lex"): 1}
+    browser.open(page_of(tmp_path, *Sketch({"lex": 80}, calls).write(tmp_path)))
+    assert browser.flame()[0] == [("all (estimated)", 100)]
+    assert browser.flame()[2] == [("parse", 75), ("check", 25)]
+    assert browser.text("#trust").startswith("Estimated")
+    assert "a longer run narrows it" in browser.text("#facts")
+
+
+def test_profiles_that_lack_samples_or_calls_or_both(browser, tmp_path):
+    browser.open(page_of(tmp_path, *Sketch(calls={("main", "f"): 7}).write(tmp_path)))
+    assert "no samples" in browser.text("#warnings")
+    assert browser.text("#flame-empty") == "There is no time to draw."
+    assert browser.cells("#callers .neighbour") == [["main", "7 calls", "–"]]
+
+    browser.open(page_of(tmp_path, *Sketch({"f": 3, "g": 1}).write(tmp_path)))
+    assert browser.flame() == [[("all", 100)], [("f", 75), ("g", 25)]]
+    assert "self time only" in browser.text("#trust")
+
+    browser.open(page_of(tmp_path, *Sketch(idle=["f"]).write(tmp_path)))
+    browser.press("1", Keys.DOWN, Keys.ENTER, "2", Keys.DOWN, "3", "4", "f", "i", "t", "/", "x")
+    assert browser.text("#table-empty") == "No function to list."
+
+
+def test_the_command_line_sets_the_first_view(browser, compiler):
+    options = "--sort=total", "--top=2", "--tree=bottom-up", "--by=module", "--min-share=16"
+    browser.open(page_of(compiler.parent, "p", *options))
+    assert browser.names() == ["main", "lex"]
+    assert browser.text("#table-empty") == "--top leaves out 3 more functions."
+    assert browser.flame()[1] == [("lex", 55), ("memcpy", 20), ("3 thinner frames", 25)]
+    assert browser.text("#groups option") == "All 2 modules"
+
+
+def test_a_very_deep_and_long_profile_makes_only_what_is_in_sight(browser, tmp_path):
+    names = [f"f{number}" for number in range(20_000)]
+    chain = Sketch({names[-1]: 9}, {pair: 1 for pair in zip(names, names[1:])})
+    browser.open(page_of(tmp_path, *chain.write(tmp_path)), "#zoom=19990.19991")
+    assert [("f19990", 100)] in browser.flame()
+    browser.press("i", "2", Keys.END)
+    assert browser.flame()[1:3] == [[("f19999", 100)], [("f19998", 100)]]
+    assert browser.chosen == browser.names()[-1] == "f0"
+    assert browser.evaluate("document.querySelectorAll('*').length") < 2000
+
+
+@pytest.mark.parametrize("width", [360, 700, 900])
+def test_a_narrow_window_never_scrolls_sideways(browser, tmp_path, width):
+    name = "space::long_name_" * 30
+    profile = Saved().calls(f"main;{name}:1", 10**12)
+    for thread in 1, 2:
+        profile.samples(f"main;{name}:1", 5, thread=name, tid=thread)
+    page = page_of(tmp_path, profile.write(tmp_path / name[:200]))
+    browser.open(page, size=(width, 700)).press("f")
+    for selector in "html", "#table":
+        box = browser.find(selector)
+        assert box.get_property("scrollWidth") <= box.get_property("clientWidth") <= width
+    assert browser.find("#table-0 .name").size["width"] > 110
+    assert browser.find("#flame-canvas").size["width"] > width - 60
+
+
+def luminance(colour):
+    parts = [int(colour[i : i + 2], 16) / 255 for i in (1, 3, 5)]
+    red, green, blue = (((part + 0.055) / 1.055) ** 2.4 for part in parts)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def test_the_theme_follows_the_system_and_the_key_and_keeps_labels_legible(browser, compiler):
+    def is_dark():
+        ink = browser.evaluate("getComputedStyle(document.body).getPropertyValue('--ink')")
+        for box in browser.boxes():
+            darker, lighter = sorted([luminance(ink), luminance(box.colour)])
+            assert box.label == "lex" or (lighter + 0.05) / (darker + 0.05) >= 4.5, box
+        return luminance(ink) > 0.5
+
+    browser.open(compiler, scheme="dark")
+    assert is_dark()
+    browser.prefer("light")
+    browser.until(lambda: browser.evaluate("document.documentElement.dataset.theme") == "light")
+    assert not is_dark()
+    browser.press("d")
+    assert is_dark()
+
+
+def test_a_real_recording(browser, tmp_path):
+    source = ROOT / "examples/mandelbrot.c"
+    run("cc", "-O2", "-g", "-pg", "-pthread", source, "-o", "mandelbrot", cwd=tmp_path)
+    arcprof("record", "./mandelbrot", cwd=tmp_path)
+    browser.open(page_of(tmp_path))
+    assert browser.chosen == "steps_to_escape"
+    assert browser.cells("#callers .neighbour")[0][:2] == ["draw_row", "1,382,400 calls"]
+    browser.click("#callers button")
+    assert "steps_to_escape(" in browser.text("#source .current")
