@@ -1,5 +1,7 @@
 #include "report/html_sources.h"
 
+#include <math.h>
+
 #include "base/sort.h"
 #include "base/text.h"
 #include "report/html_data.h"
@@ -8,8 +10,9 @@
 enum {
 	LONGEST_WHOLE_FILE = 1000, // Lines.
 	CONTEXT_LINES = 15,
-	LONGEST_LINE = 400, // Columns. Generated code can be one endless line.
-	MOST_BYTES = 16 << 20,
+	LONGEST_LINE = 400,		// Columns. Generated code can be one endless line.
+	ROOM_FOR_WHOLE_FILES = 2 << 20, // Bytes.
+	ROOM_FOR_TEXT = 4 << 20,
 };
 
 struct embedder {
@@ -43,18 +46,25 @@ static struct error *list_places(struct embedder *e, uint32_t files)
 	return NULL;
 }
 
-// The hottest come first, so that it is the coldest that go without text when room runs out.
+// The time of the heaviest function that has a line in @p file.
+static double weight_of(const struct embedder *e, uint32_t file)
+{
+	double most = 0;
+	for (uint32_t i = e->first_place[file]; i; i = e->next_place[i - 1]) {
+		uint32_t row = e->places->items.items[i - 1].row;
+		const struct summary_row *rows = e->report->summary->rows.items;
+		if (row != NONE)
+			most = fmax(most, fmax(rows[row].self, rows[row].total));
+	}
+	return most;
+}
+
+// The heaviest come first, so that it is the lightest that go without text when room runs out.
 static struct error *order_files(struct embedder *e, uint32_t files, struct keyed **out)
 {
-	const struct lines *lines = e->report->lines;
-	double *times;
-	TRY(ARENA_NEW(&e->scratch, times, files));
 	TRY(ARENA_NEW(&e->scratch, *out, files));
-	for (uint32_t i = 0; i < lines->items.count; i++)
-		if (lines->items.items[i].file != NONE && lines->items.items[i].time > 0)
-			times[lines->items.items[i].file] += lines->items.items[i].time;
 	for (uint32_t i = 0; i < files; i++)
-		(*out)[i] = (struct keyed){ sort_key_falling(times[i]), i };
+		(*out)[i] = (struct keyed){ sort_key_falling(weight_of(e, i)), i };
 	return sort_by_key(*out, files);
 }
 
@@ -64,7 +74,7 @@ static struct error *choose_lines(const struct embedder *e, uint32_t file, struc
 {
 	size_t count = source->lines.count;
 	TRY(ARENA_NEW(&source->arena, *out, count));
-	memset(*out, count <= LONGEST_WHOLE_FILE, count);
+	memset(*out, count <= LONGEST_WHOLE_FILE && e->bytes < ROOM_FOR_WHOLE_FILES, count);
 	for (uint32_t i = e->first_place[file]; i; i = e->next_place[i - 1]) {
 		size_t line = e->places->items.items[i - 1].line - 1;
 		for (size_t near = line - MIN(line, CONTEXT_LINES);
@@ -114,7 +124,7 @@ static struct error *write_file(struct embedder *e, uint32_t file)
 		note = NULL;
 	} else if (e->report->omits_source) {
 		note = "text left out by --no-source";
-	} else if (e->bytes > MOST_BYTES) {
+	} else if (e->bytes > ROOM_FOR_TEXT) {
 		note = "text left out to keep the page small; see 'arcprof annotate'";
 	} else {
 		TRY(sources_load(&e->sources, file, NULL, &source));

@@ -7,7 +7,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.support.ui import Select
 from support.browser import Browser
 from support.pprof import Saved, saved
-from support.run import ROOT, arcprof, report, run
+from support.run import ARCPROF, ROOT, arcprof, report, run
 from support.sketch import Sketch
 
 # 1,000 samples, so that ten are 1%.
@@ -253,6 +253,54 @@ def test_hostile_names_stay_text(browser, tmp_path):
     browser.press("/", "operator<<")
     assert browser.names() == ["operator<<"]
     assert browser.evaluate("document.images.length") == 0
+
+
+def test_a_long_name_gives_up_its_scopes_before_its_own_word(browser, tmp_path):
+    own = {
+        "a::b<c::d>::f(e::g) const": "f",
+        "a::operator<(b::c)": "operator<",
+        "(anonymous namespace)::h()::{lambda()#1}::operator()()": "operator()",
+        "<a::T as b::U>::next": "next",
+        "plain": "plain",
+    }
+    browser.open(page_of(tmp_path, saved(tmp_path / "p", dict.fromkeys(own, 1), separator="|")))
+    words = browser.evaluate("[...document.querySelectorAll('#table .word')].map(w => w.innerText)")
+    assert dict(zip(browser.names(), words)) == own
+
+
+def test_a_graph_that_does_not_fit_opens_where_it_divides(browser, tmp_path):
+    trunk, branch = (";".join(f"{part}{n}" for n in range(30)) for part in "tb")
+    stacks = {f"{trunk};{branch}": 3, f"{trunk};other": 1}
+    browser.open(page_of(tmp_path, saved(tmp_path / "p", stacks)))
+    assert browser.flame()[:3] == [[("t28", 100)], [("t29", 100)], [("b0", 75), ("other", 25)]]
+    browser.click("#table-1")
+    browser.click("#table-0")
+    assert [("b29", 75)] in browser.flame()
+    browser.press("1", Keys.HOME)
+    assert browser.flame()[0] == [("all", 100)]
+
+
+def test_block_counts_and_inlined_code_of_a_real_program(browser, tmp_path):
+    (tmp_path / "twice.h").write_text(
+        "static inline __attribute__((always_inline)) long twice(volatile long n)\n"
+        "{ return n + n; }\n"
+    )
+    (tmp_path / "main.c").write_text(
+        '#include "twice.h"\n'
+        "int main(int count, char **words) {\n"
+        "  for (volatile long i = 0; i < 5000000; i++)\n"
+        "    twice(i);\n"
+        "  if (count > 1)\n"
+        "    return *words[1];\n"
+        "}\n"
+    )
+    runtime = ARCPROF.parent / "libarcprof-rt.so"
+    run("cc", "-g", "-fsanitize-coverage=trace-pc", "main.c", runtime, cwd=tmp_path)
+    arcprof("record", "./a.out", cwd=tmp_path, env={"LD_LIBRARY_PATH": str(ARCPROF.parent)})
+    browser.open(page_of(tmp_path), "#function=main")
+    runs = {row[-1].strip(): row[0] for row in browser.cells("#source-rows .row")}
+    assert runs["return *words[1];"] == "0"
+    assert runs["for (volatile long i = 0; i < 5000000; i++)"] == "5,000,001"
 
 
 def test_a_gmon_out_is_marked_as_estimated(browser, tmp_path):

@@ -3,6 +3,7 @@
 
 /** Levels are laid out only this far below what is in sight. */
 const LEVELS_AHEAD = 200;
+const LEVELS_UNDER_ZOOM = 8;
 const TOOLTIP_GAP_PX = 14;
 
 class FlameGraph {
@@ -28,11 +29,14 @@ class FlameGraph {
 
   /** Call once the pane has its height. */
   start() {
-    this.#listenToMouse();
+            this.#listenToMouse();
+
+
 
     this.#listenToKeys();
     this.#scroller.addEventListener("scroll", () => this.paint());
     new ResizeObserver(() => this.#update()).observe(this.#scroller);
+        this.#skipTrunk();
     this.explorer.watch(() => this.#update());
   }
 
@@ -46,8 +50,7 @@ class FlameGraph {
     const old = this.frames;
     if (old.costs !== costs || old.inverted !== view.inverted || old.focus !== view.focus) {
       this.frames = new Frames(costs, view.inverted, view.focus);
-      this.#cursor = null;
-      this.#scroller.scrollTop = 0;
+      
     }
     const zoomed = this.frames.find(view.zoom);
     const width = this.#extent.clientWidth;
@@ -55,10 +58,12 @@ class FlameGraph {
     if (hasMoved || width !== this.layout.width) {
       this.layout = new FlameLayout(this.frames, zoomed, width);
     }
+        if (this.frames !== old) this.#skipTrunk();
     if (hasMoved) {
+
       if (this.#cursor !== zoomed) this.#cursor = null;
       this.#hideTooltip();
-      this.#reveal(zoomed, 2);
+      if (zoomed.parent) this.#reveal(zoomed, LEVELS_UNDER_ZOOM);
     }
     this.#followChoice();
 
@@ -68,6 +73,12 @@ class FlameGraph {
     byId("zoom").hidden = !this.#cursor || this.#cursor === zoomed;
     this.#describeCursor();
     this.paint();
+  }
+
+    /** Where not all fits, the start-up frames that every stack shares are the ones to scroll away. */
+  #skipTrunk() {
+    this.#layOutTo(0);
+    this.#scroller.scrollTop = (this.layout.trunkDepth - 1) * LEVEL_PX;
   }
 
   /** Put the cursor on the widest frame of the chosen function, unless it is on one. */

@@ -3,8 +3,8 @@
 
 const LEVEL_PX = 20;
 const LABEL_PADDING_PX = 4;
-const NARROWEST_LABEL_PX = 26;
-const PROGRAM_HUES = { first: 20, range: 26 };
+const NARROWEST_LABEL_PX = 34;
+const PROGRAM_HUE_RANGE = 22;
 const LIBRARY_HUES = { first: 110, range: 70 };
 
 /**
@@ -22,8 +22,8 @@ function scatter(text) {
  * @param {string} label
  */
 function shorterLabels(label) {
-  const bare = label.replace(/(?<!operator)\([^()]*\)( const)?$/, "") || label;
-  return [label, bare, /::(~?\w+)(<[^()]*>)?$/.exec(bare)?.[1] ?? bare];
+  const { scope, word } = splitName(label);
+  return [label, scope + word, word || label];
 }
 
 class FlamePainter {
@@ -49,6 +49,7 @@ class FlamePainter {
       onAccent: read("on-accent"),
       muted: read("frame-muted"),
       thin: read("frame-thin"),
+      programHue: Number(read("frame-hue")),
       saturation: Number(read("frame-saturation")),
       lightness: Number(read("frame-lightness")),
       font: `12px ${read("sans")}`,
@@ -89,9 +90,10 @@ class FlamePainter {
     const { pen } = this;
     pen.fillStyle = this.theme.thin;
     pen.fillRect(box.x, y, Math.max(box.width - 1, box.width / 2), LEVEL_PX - 1);
+    if (box.width < NARROWEST_LABEL_PX) return;
     pen.fillStyle = this.theme.ink;
     pen.font = this.theme.font;
-    this.#paintLabel([`${formatPlural(box.thinCount, "thinner frame")}`], box, y);
+    this.#paintLabel([formatPlural(box.thinCount, "thinner frame")], box, y);
   }
 
   /**
@@ -133,12 +135,12 @@ class FlamePainter {
   /** @param {number} row */
   #colour(row) {
     const { profile } = this.explorer;
-    const { saturation, lightness } = this.theme;
+    const { programHue, saturation, lightness } = this.theme;
     const shade = scatter(profile.names[row]);
     const light = lightness + 6 * shade - 3;
     if (profile.isPlaceholder(row)) return `hsl(220 8% ${light}%)`;
     if (!profile.isInLibrary(row)) {
-      return `hsl(${PROGRAM_HUES.first + PROGRAM_HUES.range * shade} ${saturation}% ${light}%)`;
+      return `hsl(${programHue + PROGRAM_HUE_RANGE * shade} ${saturation}% ${light}%)`;
     }
     const hue = LIBRARY_HUES.first + LIBRARY_HUES.range * scatter(profile.module(row));
     return `hsl(${hue} ${saturation * 0.45}% ${light}%)`;

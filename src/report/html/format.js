@@ -1,4 +1,4 @@
-// Numbers as text. The reader's locale changes none of them, and what is not known is a dash.
+// Numbers and names as text. The reader's locale changes no number, and what is not known is a dash.
 "use strict";
 
 const UNKNOWN = "–";
@@ -49,4 +49,40 @@ function formatBrief(count) {
   if (count < 1e6) return formatCount(count);
   const power = Math.min(Math.floor(Math.log10(count) / 3), 6);
   return `${(count / 1000 ** power).toFixed(1)} ${"MGTPE"[power - 2]}`;
+}
+
+/**
+ * The length of "a::b<c::d>::" in "a::b<c::d>::f(e::g)".
+ * @param {string} name
+ */
+function scopeLength(name) {
+  let length = 0;
+  let depth = 0;
+  for (const { 0: token, index = 0 } of name.matchAll(/::|[<({>)}]|\boperator\b/g)) {
+    if (token === "operator" && !depth) break;
+    if (token === "::" && !depth) length = index + token.length;
+    depth += Number("<({".includes(token)) - Number(depth > 0 && ">)}".includes(token));
+  }
+  return length;
+}
+
+/**
+ * "a::b::f(int) const" as "a::b::", "f" and "(int) const".
+ * @param {string} name
+ */
+function splitName(name) {
+  const scope = name.slice(0, scopeLength(name));
+  const rest = name.slice(scope.length);
+  const cut = rest.indexOf("(", rest.startsWith("operator()") ? "operator()".length : 1);
+  const word = cut === NONE ? rest : rest.slice(0, cut);
+  return { scope, word, parameters: rest.slice(word.length) };
+}
+
+/**
+ * A long path without its first folders.
+ * @param {string} path
+ */
+function shortPath(path) {
+  const parts = path.split("/");
+  return parts.length > 4 ? `…/${parts.slice(-3).join("/")}` : path;
 }

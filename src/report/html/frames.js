@@ -154,6 +154,7 @@ class Frames {
  */
 
 const THINNEST_FRAME_PX = 3;
+const TRUNK_SHARE = 0.95;
 
 /** Where the frames go on the screen, at one zoom and width. */
 class FlameLayout {
@@ -185,6 +186,12 @@ class FlameLayout {
       if (level.length) this.levels.push(level);
       else this.isComplete = true;
     }
+  }
+
+    /** The depth of the last level before the graph first divides, or 0 if it never does. */
+  get trunkDepth() {
+    const fork = this.levels.findIndex(([heaviest]) => heaviest.width < TRUNK_SHARE * this.width);
+    return Math.max(fork - 1, 0);
   }
 
   /** @param {Frame} parent */

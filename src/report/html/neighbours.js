@@ -119,8 +119,8 @@ class Neighbours {
     const { caller, callee } = profile.data.arcs;
     const lists = [this.#list(callee, caller), this.#list(caller, callee)];
     const headings = [
-      lists[0].length ? "Called by" : "No known caller",
-      lists[1].length ? "Calls" : "No known callee",
+      lists[0].length ? "Callers" : "No known caller",
+      lists[1].length ? "Callees" : "No known callee",
     ];
     const own = costs.self[this.#row];
     if (own > 0) lists[1].unshift({ kind: "own", row: this.#row, time: own, count: NaN });

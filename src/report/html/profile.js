@@ -177,9 +177,13 @@ class Profile {
     return module ? `${label} in ${module}` : label;
   }
 
-  /** @param {number} row */
+    /**
+   * The label in parts, so that its own word is the last to give way when room is short.
+   * @param {number} row
+   */
   nameElement(row) {
-    const name = element("div", "name", this.label(row));
+    const parts = Object.entries(splitName(this.label(row))).filter(([, text]) => text);
+    const name = element("div", "name", ...parts.map(([part, text]) => element("span", part, text)));
     name.classList.toggle("inlined", this.has(row, FLAG_INLINED));
     name.title = this.names[row];
     return name;
@@ -191,7 +195,7 @@ class Profile {
    */
   definition(row) {
     const { file, line } = this.data.functions;
-    const path = this.files.get(file[row])?.path ?? "";
+    const path = shortPath(this.files.get(file[row])?.path ?? "");
     return path && line[row] ? `${path}:${line[row]}` : path;
   }
 

@@ -176,10 +176,12 @@ class SourceView {
     const { costs, profile } = this.explorer;
     const { places } = profile.data;
     const { total } = costs.places;
-    this.#chooser.replaceChildren(...files.map((each) => new Option(each.path, String(each.id))));
+    const choices = files.includes(file) ? files : [file, ...files];
+    this.#chooser.replaceChildren(...choices.map((each) => new Option(shortPath(each.path), String(each.id))));
     this.#chooser.value = String(file.id);
-    this.#chooser.hidden = files.length < 2;
-    byId("source-path").textContent = files.length < 2 ? file.path : "";
+    this.#chooser.hidden = choices.length < 2;
+    byId("source-path").textContent = choices.length < 2 ? shortPath(file.path) : "";
+    byId("source-path").title = this.#chooser.title = file.path;
     byId("source-note").textContent = file.note;
 
     const hottest = own.slice(0, HOTTEST_LINES).filter((place) => total[place] > 0);

@@ -24,7 +24,7 @@ class FunctionTable {
     this.list.onArrows((index) => explorer.go({ row: this.#rows[index] }, "table"));
 
     const mostCalls = profile.calls.reduce((most, calls) => (calls > most ? calls : most), 0);
-    const callsWidth = Math.max(formatCount(mostCalls).length, 6) * 8 + 20;
+    const callsWidth = Math.max(formatCount(mostCalls).length, 6) * 8 + 14;
     table.style.setProperty("--calls-width", `${callsWidth}px`);
     table.classList.toggle("no-calls", !profile.hasCalls);
     table.classList.toggle("no-totals", !profile.hasTotals);
