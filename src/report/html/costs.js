@@ -3,7 +3,7 @@
 
 class Costs {
   /** @type {{self: Float64Array, total: Float64Array} | null} */
-    #places = null;
+  #places = null;
   /** @type {{self: Float64Array, total: Float64Array} | null} */
   #nodeSamples = null;
 
@@ -74,7 +74,7 @@ class Costs {
     this.arcTime = this.arcTime.map((all, arc) => (Number.isNaN(all) ? NaN : arcTimes[arc]));
   }
 
-    /** Samples by node, if stacks were measured. */
+  /** Samples by node, if stacks were measured. */
   get nodeSamples() {
     if (this.#nodeSamples) return this.#nodeSamples;
     const { data, nodes } = this.profile;

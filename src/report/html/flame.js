@@ -24,19 +24,17 @@ class FlameGraph {
     this.painter = new FlamePainter(this.#canvas, explorer);
     this.frames = new Frames(costs, view.inverted, view.focus);
     this.layout = new FlameLayout(this.frames, this.frames.root, this.#extent.clientWidth);
-        this.layout.extend(LEVELS_AHEAD);
+    this.layout.extend(LEVELS_AHEAD);
   }
 
   /** Call once the pane has its height. */
   start() {
-            this.#listenToMouse();
-
-
+    this.#listenToMouse();
 
     this.#listenToKeys();
     this.#scroller.addEventListener("scroll", () => this.paint());
     new ResizeObserver(() => this.#update()).observe(this.#scroller);
-        this.#skipTrunk();
+    this.#skipTrunk();
     this.explorer.watch(() => this.#update());
   }
 
@@ -50,7 +48,6 @@ class FlameGraph {
     const old = this.frames;
     if (old.costs !== costs || old.inverted !== view.inverted || old.focus !== view.focus) {
       this.frames = new Frames(costs, view.inverted, view.focus);
-      
     }
     const zoomed = this.frames.find(view.zoom);
     const width = this.#extent.clientWidth;
@@ -58,9 +55,8 @@ class FlameGraph {
     if (hasMoved || width !== this.layout.width) {
       this.layout = new FlameLayout(this.frames, zoomed, width);
     }
-        if (this.frames !== old) this.#skipTrunk();
+    if (this.frames !== old) this.#skipTrunk();
     if (hasMoved) {
-
       if (this.#cursor !== zoomed) this.#cursor = null;
       this.#hideTooltip();
       if (zoomed.parent) this.#reveal(zoomed, LEVELS_UNDER_ZOOM);
@@ -75,8 +71,9 @@ class FlameGraph {
     this.paint();
   }
 
-    /** Where not all fits, the start-up frames that every stack shares are the ones to scroll away. */
+  /** Where not all fits, the start-up frames that every stack shares are the ones to scroll away. */
   #skipTrunk() {
+    this.#scroller.scrollTop = 0;
     this.#layOutTo(0);
     this.#scroller.scrollTop = (this.layout.trunkDepth - 1) * LEVEL_PX;
   }

@@ -104,7 +104,7 @@ class Frames {
     return frame.nodes.reduce((sum, node) => sum + this.costs.nodeSelf[node], 0);
   }
 
-    /**
+  /**
    * The samples behind a frame's width, or NaN if that was estimated.
    * @param {Frame} frame
    */
@@ -188,7 +188,7 @@ class FlameLayout {
     }
   }
 
-    /** The depth of the last level before the graph first divides, or 0 if it never does. */
+  /** The depth of the last level before the graph first divides, or 0 if it never does. */
   get trunkDepth() {
     const fork = this.levels.findIndex(([heaviest]) => heaviest.width < TRUNK_SHARE * this.width);
     return Math.max(fork - 1, 0);

@@ -12,7 +12,7 @@ function main() {
   startToolbar(explorer);
   startGroupChooser(explorer);
   const flame = new FlameGraph(explorer);
-    startSplitter(flame);
+  startSplitter(flame);
   flame.start();
   startTheme(flame);
   startSearchBox(explorer, new FunctionTable(explorer));

@@ -154,7 +154,7 @@ class Profile {
     return this.data.modules.name[this.data.functions.module[row]] ?? "";
   }
 
-    /**
+  /**
    * Whether it stands for time in no function, as "[unknown]" and "[unsampled]" do.
    * @param {number} row
    */
@@ -177,13 +177,17 @@ class Profile {
     return module ? `${label} in ${module}` : label;
   }
 
-    /**
+  /**
    * The label in parts, so that its own word is the last to give way when room is short.
    * @param {number} row
    */
   nameElement(row) {
     const parts = Object.entries(splitName(this.label(row))).filter(([, text]) => text);
-    const name = element("div", "name", ...parts.map(([part, text]) => element("span", part, text)));
+    const name = element(
+      "div",
+      "name",
+      ...parts.map(([part, text]) => element("span", part, text)),
+    );
     name.classList.toggle("inlined", this.has(row, FLAG_INLINED));
     name.title = this.names[row];
     return name;

@@ -177,7 +177,9 @@ class SourceView {
     const { places } = profile.data;
     const { total } = costs.places;
     const choices = files.includes(file) ? files : [file, ...files];
-    this.#chooser.replaceChildren(...choices.map((each) => new Option(shortPath(each.path), String(each.id))));
+    this.#chooser.replaceChildren(
+      ...choices.map((each) => new Option(shortPath(each.path), String(each.id))),
+    );
     this.#chooser.value = String(file.id);
     this.#chooser.hidden = choices.length < 2;
     byId("source-path").textContent = choices.length < 2 ? shortPath(file.path) : "";

@@ -109,7 +109,7 @@ class FunctionTable {
   #shareCell(className, time) {
     const { costs } = this.explorer;
     const cell = element("div", className, costs.formatShare(time));
-        cell.classList.toggle("none", !(time > 0));
+    cell.classList.toggle("none", !(time > 0));
     cell.style.setProperty("--share", String(time / costs.whole || 0));
     return cell;
   }
@@ -125,7 +125,7 @@ class FunctionTable {
       cycle ? `cycle ${cycle}` : "",
     ];
     name.append(...remarks.filter(Boolean).map((remark) => element("small", "", remark)));
-        const margin = costs.margin(costs.samples[row]);
+    const margin = costs.margin(costs.samples[row]);
     return element(
       "div",
       "",
