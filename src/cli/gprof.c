@@ -1,5 +1,6 @@
 // `arcprof gprof`
 #include "cli/gprof_saved.h"
+#include "report/order_file.h"
 
 struct job {
 	struct gprof_settings settings;
@@ -11,6 +12,7 @@ struct job {
 	unsigned outputs;
 	struct gprof_views views;
 	struct executions executions;
+	struct gprof_order order;
 };
 
 /** A view's call graph, with its time propagated. All zero is empty. */
@@ -23,6 +25,7 @@ struct analysis {
 
 static void job_deinit(struct job *job)
 {
+	gprof_order_deinit(&job->order);
 	executions_deinit(&job->executions);
 	gprof_views_deinit(&job->views);
 	inputs_deinit(&job->saved);
@@ -98,6 +101,18 @@ static struct error *write_sum(struct job *job)
 	return gprof_inputs_write_sum(&job->settings, &job->inputs);
 }
 
+// It is printed last, but needs the attribution, which the other reports use up.
+static struct error *find_order(struct job *job)
+{
+	const struct gprof_view *view = job->views.graph;
+	const char *map = job->settings.file_map;
+	if (!(job->outputs & OUTPUT_ORDER))
+		return NULL;
+	return map ? order_gprof_files(&view->table, &view->attribution, map, job->warnings,
+				       &job->order)
+		   : order_gprof_functions(&view->table, &view->attribution, &job->order);
+}
+
 // Uses up the view's attribution.
 static struct error *propagate(struct gprof_view *view, struct analysis *out)
 {
@@ -162,6 +177,7 @@ static struct error *write_reports(struct job *job)
 		TRY(gprof_counts_write(&job->sheet, &input));
 	if (job->outputs & OUTPUT_SOURCE)
 		TRY(gprof_annotation_write(&job->sheet, &input, job->warnings));
+	gprof_order_write(&job->out, &job->order);
 	return debug_info_warn(job->inputs.object, job->warnings);
 }
 
@@ -187,6 +203,7 @@ static struct error *analyse(struct job *job)
 	TRY(choose_outputs(job));
 	TRY(warn_of_gaps(job));
 	TRY(gprof_views_fill(&job->views, job->outputs));
+	TRY(find_order(job));
 	if (job->outputs & OUTPUT_SUM)
 		TRY(write_sum(job));
 	return write_reports(job);

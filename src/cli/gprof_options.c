@@ -61,6 +61,9 @@ static const struct option_spec options[] = {
 	  "auto (the default), gnu-v3, java, gnat, dlang, rust or none",
 	  .value_is_optional = true },
 	{ OPTION_NO_DEMANGLE, "no-demangle", .help = "print names as the linker spells them" },
+	{ 'r', "function-ordering", .help = "print an order of the functions, for the linker" },
+	{ 'R', "file-ordering", "FILE",
+	  .help = "print an order of the object files in FILE, the saved output of nm -A" },
 	{ 'i', "file-info", .help = "count the records in each profile" },
 	{ 's', "sum", .help = "write the sum of the profiles to gmon.sum" },
 	{ 'O', "file-format", "NAME",
@@ -68,8 +71,6 @@ static const struct option_spec options[] = {
 	{ 'd', "debug", "N", "accepted and ignored", .value_is_optional = true },
 	{ 'v', "version", .help = "show the version" },
 
-	{ 'r', .name = "function-ordering" },
-	{ 'R', "file-ordering", .value = "MAP" },
 };
 
 static struct error *add_selector(struct gprof_settings *settings, enum filter_kind filter,
@@ -190,14 +191,19 @@ static struct error *take_source_option(struct gprof_settings *settings, int id,
 	}
 }
 
+static struct error *choose_order(struct gprof_settings *settings, const char *file_map)
+{
+	if (settings->wanted & OUTPUT_ORDER && !settings->file_map != !file_map)
+		return error_usage(
+			"only one of --function-ordering and --file-ordering may be specified");
+	settings->file_map = file_map;
+	return choose_part(settings, OUTPUT_ORDER, true, NULL);
+}
+
 static struct error *take_option(void *context, const struct option_spec *option, const char *value)
 {
 	struct gprof_settings *settings = context;
 	struct gprof_style *style = &settings->style;
-	if (!option->help)
-		return error_usage(
-			"-%c (--%s) is not supported; 'arcprof order' suggests a link order",
-			option->id, option->name);
 	switch (option->id) {
 	case 'a':
 		settings->symbols.drop_local = true;
@@ -205,6 +211,9 @@ static struct error *take_option(void *context, const struct option_spec *option
 	case 'D':
 		settings->symbols.drop_untyped_local = true;
 		return NULL;
+	case 'r':
+	case 'R':
+		return choose_order(settings, value);
 	case 'S':
 		settings->listing = value;
 		return NULL;

@@ -12,6 +12,7 @@ enum gprof_output {
 	OUTPUT_SUM = 8,
 	OUTPUT_COUNTS = 16,
 	OUTPUT_SOURCE = 32,
+	OUTPUT_ORDER = 1024,
 	OUTPUT_REPORTS = OUTPUT_FLAT | OUTPUT_GRAPH | OUTPUT_COUNTS | OUTPUT_SOURCE,
 };
 enum gprof_file_format {
@@ -29,6 +30,7 @@ struct gprof_settings {
 	VECTOR(struct selector) selectors;
 	struct symbol_rules symbols;
 	const char *listing;
+	const char *file_map; // With OUTPUT_ORDER: order its files, and not functions.
 	enum gprof_file_format file_format;
 	struct gprof_style style;
 	struct gprof_annotation_style annotation;

@@ -43,6 +43,8 @@ static struct error *refuse_options(const struct gprof_settings *settings)
 		{ settings->wanted & OUTPUT_FILE_INFO, "-i", "use 'arcprof info'" },
 		{ settings->wanted & OUTPUT_COUNTS, "-C", "use 'arcprof report --lines'" },
 		{ settings->wanted & OUTPUT_SOURCE, "-A", "use 'arcprof annotate'" },
+		{ settings->wanted & OUTPUT_ORDER, settings->file_map ? "-R" : "-r",
+		  "use 'arcprof order'" },
 		{ settings->style.is_by_line, "-l", "use 'arcprof report --lines'" },
 		{ settings->adds_static_calls, "-c", "use 'arcprof report --static-calls'" },
 		{ settings->symbols.drop_local, "-a", "leave it out" },

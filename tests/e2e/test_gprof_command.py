@@ -262,23 +262,16 @@ def test_explanations_are_added_and_leave_the_tables_alone(options):
     assert tables.replace(title, "\t\t\tCall graph\n") == theirs(*options)
 
 
-@pytest.mark.parametrize("option", ["-r", "-Rmap", "--function-ordering"])
-def test_an_option_that_is_not_covered_is_refused_by_name(option):
-    message = refusal("gprof", option, "prog")
-    assert (option if option.startswith("--") else option[:2]) in message
-    assert "not supported" in message
-
-
 @pytest.mark.parametrize("option", ["-v", "--version"])
 def test_the_version_names_both_programs(option):
     assert re.fullmatch(r"arcprof gprof \d.* GNU gprof 2\.40\n", arcprof("gprof", option).stdout)
 
 
 @pytest.mark.parametrize("option", ["-h", "--help"])
-def test_help_lists_only_the_options_that_work(option):
+def test_help_lists_the_options(option):
     text = arcprof("gprof", option).stdout
     assert "--corrected" in text and "--flat-profile" in text
-    assert "--function-ordering" not in text
+    assert "--function-ordering" in text
 
 
 def test_a_dash_is_standard_input():
