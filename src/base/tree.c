@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/path.h"
@@ -78,11 +79,12 @@ void tree_remove(const char *folder)
 
 bool tree_holds(const char *folder, const char *path)
 {
-	AUTO(free) char *copy = strdup(path);
-	AUTO(free) char *real = realpath(path, NULL);
-	if (!real && copy)
-		real = realpath(dirname(copy), NULL);
-	for (char *end = real ? strchr(real, '\0') : NULL; end; end = strrchr(real, '/')) {
+	char copy[PATH_MAX];
+	char real[PATH_MAX];
+	snprintf(copy, sizeof(copy), "%s", path);
+	if (!realpath(path, real) && !realpath(dirname(copy), real))
+		return false;
+	for (char *end = strchr(real, '\0'); end; end = strrchr(real, '/')) {
 		*end = '\0';
 		if (path_same_file(*real ? real : "/", folder))
 			return true;

@@ -1,6 +1,7 @@
 // Converts one sample file, and says what the conversion cannot carry over.
 #include <inttypes.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/opimport.h"
 #include "formats/oprofile_abi.h"
@@ -19,7 +20,7 @@ struct error *opimport_layout(struct opimport *job, const char *path,
 		struct oprofile_name name;
 		TRY(oprofile_full_path(&scratch, path, &path));
 		TRY(oprofile_name_parse(&scratch, path, &name));
-		if (name.session || path != job->input)
+		if (name.session || path_is_folder(job->input))
 			TRY(oprofile_find_abi(&scratch, name.session, path, &abi));
 	}
 	*out = abi ? &job->layout : NULL;

@@ -196,6 +196,11 @@ struct error *opimport_tree(struct opimport *job)
 		return error_usage("%s is a folder, so -o must name one, and '%s' is none",
 				   job->input, job->output);
 
+	if (job->abi && tree_holds(job->output, job->abi))
+		return error_usage(
+			"%s is an input, and would be overwritten; choose another folder for -o",
+			job->abi);
+
 	SCOPED(tree_deinit) struct tree tree = { 0 };
 	SCOPED(staging_deinit) struct staging staging = { .job = job };
 	TRY(tree_list(job->input, &tree));

@@ -118,20 +118,12 @@ struct error *oprofile_full_path(struct arena *arena, const char *path, const ch
 struct error *oprofile_find_abi(struct arena *arena, const char *session, const char *file,
 				const char **out)
 {
-	if (!session) {
-		TRY(arena_format(arena, out, "%.*s" OPROFILE_ABI_NAME,
-				 (int)(path_base_name(file) - file), file));
-	} else if (!strstr(session, "samples/") || text_ends_with(session, ".")) {
-		TRY(arena_format(arena, out, "%s/../../" OPROFILE_ABI_NAME, session));
-	} else {
-		const char *name = path_base_name(session);
-		const char *slash = memrchr(session, '/', (size_t)(name - 1 - session));
-		TRY(arena_format(arena, out, "%.*s" OPROFILE_ABI_NAME,
-				 slash ? (int)(slash + 1 - session) : 0, session));
-	}
-	if (!path_is_file(*out))
-		*out = NULL;
-	return NULL;
+	const char *path;
+	TRY(session ? arena_format(arena, &path, "%s/../../" OPROFILE_ABI_NAME, session)
+		    : arena_format(arena, &path, "%.*s" OPROFILE_ABI_NAME,
+				   (int)(path_base_name(file) - file), file));
+	char real[PATH_MAX];
+	return arena_string(arena, path_is_file(path) ? realpath(path, real) : NULL, out);
 }
 
 struct error *oprofile_find_archive(struct arena *arena, const char *session, const char **out)

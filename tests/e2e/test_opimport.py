@@ -280,6 +280,7 @@ def test_a_failed_tree_leaves_nothing(tmp_path):
     assert "one in the other" in refuse(tmp_path, *command, ".")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/notes").write_text("keep")
+    assert "is an input" in refuse(tmp_path, *command, "mine", "-a", "mine/notes")
     assert "holds notes" in refuse(tmp_path, *command, "mine")
     assert "-o must name one" in refuse(tmp_path, *command, "mine/notes")
     assert "no OProfile sample file" in refuse(tmp_path, "opimport", "mine", "-o", "out")
