@@ -7,7 +7,7 @@
 enum {
 	THREAD_USER_CLOCK = -3,	  // The kernel's id for the calling thread's time in user mode.
 	LONGEST_DELAY = 30000000, // Of a tick that is not blocked: three of the slowest kernel's.
-	IDLE_TICKS = 10000,	  // In a second, over all of a process's blocked threads.
+	IDLE_TICKS = 1000,	  // In a second, over all of a process's blocked threads.
 	DEEP_STACK = 200,
 	REST_PER_WALK = 10, // After a deep stack, so that walking cannot crowd out the program.
 };
@@ -55,6 +55,7 @@ void sampling_begin_thread(struct thread *thread)
 	thread->wait_frame = thread->idle_frame = NULL;
 	ADD(process.threads, 1);
 	thread->rest_until = 0;
+	thread->pace = 1;
 	thread->user_time = system_clock(THREAD_USER_CLOCK);
 	sampling_settle(thread);
 	thread->sampled_until = thread->record->begin = thread->record->seen;
@@ -177,26 +178,32 @@ static uint64_t covered_time(struct thread *thread, enum tick tick, uint64_t ela
 	return was_blocked ? MIN(elapsed, process.period) : elapsed;
 }
 
-// Waking a thousand blocked threads at the full rate would take a whole CPU.
+// Waking a thousand blocked threads at the full rate would starve the rest. So the longer one
+// stays in a system call, the less often it is woken.
 static void slow_if_blocked(struct thread *thread, struct recording_frame *frame)
 {
-	uint64_t periods =
-		(uint64_t)LOAD(process.threads) * NANOSECONDS / process.period / IDLE_TICKS;
-	bool is_idle = periods > 1 && frame &&
+	uint64_t most = (uint64_t)LOAD(process.threads) * NANOSECONDS / process.period / IDLE_TICKS;
+	bool is_idle = most > 1 && frame &&
 		       peek_matches(&thread->peek, frame->key.address, cpu_syscall_code,
 				    sizeof(cpu_syscall_code));
-	if (is_idle != (thread->idle_frame != NULL))
-		timers_pace(&thread->timers, is_idle ? periods : 1);
+	uint64_t pace = is_idle && frame == thread->idle_frame ? MIN(2 * thread->pace, most) : 1;
+	if (pace != thread->pace)
+		timers_pace(&thread->timers, pace);
+	thread->pace = pace;
 	thread->idle_frame = is_idle ? frame : NULL;
+	thread->record->wait_start = thread->sampled_until;
+	STORE(thread->record->wait_frame, is_idle ? store_id(frame) : 0);
 }
 
 // If it woke at all, a CPU tick says that this was just now. Otherwise halfway is the fair guess.
 static void book_idle_time(struct thread *thread, uint64_t now, bool has_just_woken)
 {
+	if (!thread->idle_frame)
+		return;
 	uint64_t idle = time_between(thread->sampled_until + process.period, now);
 	idle /= has_just_woken ? 1 : 2;
+	thread->record->wait_start = thread->sampled_until += idle;
 	thread->idle_frame->weight += idle;
-	thread->sampled_until += idle;
 }
 
 static void take_sample(struct thread *thread, const struct tick_job *job)
@@ -204,8 +211,7 @@ static void take_sample(struct thread *thread, const struct tick_job *job)
 	uint64_t now = read_clock(thread);
 	if (now < thread->rest_until)
 		return;
-	if (thread->idle_frame)
-		book_idle_time(thread, now, job->tick == TICK_CPU);
+	book_idle_time(thread, now, job->tick == TICK_CPU);
 	uint64_t elapsed = time_between(thread->sampled_until, now);
 	uint64_t rested = time_between(thread->sampled_until, thread->rest_until);
 	uint64_t weight = rested + covered_time(thread, job->tick, elapsed - rested);
@@ -229,7 +235,7 @@ static void tick_job(void *argument)
 	if (thread->is_waiting) {
 		if (job->tick == TICK_CPU)
 			tick_in_wait(thread, job);
-	} else if (!process.uses_wall_clock || job->tick == TICK_WALL || thread->idle_frame) {
+	} else if (!process.uses_wall_clock || job->tick == TICK_WALL || thread->pace > 1) {
 		take_sample(thread, job);
 	}
 }
@@ -297,6 +303,7 @@ void sampling_end_thread(struct thread *thread)
 	timers_stop(&thread->timers);
 	ADD(process.threads, -1U);
 	sampling_settle(thread);
+	book_idle_time(thread, thread->record->seen, false);
 	if (thread->is_waiting) // It was cancelled there.
 		book_wait(thread, thread->record->seen);
 	thread->is_waiting = false;

@@ -30,6 +30,7 @@ struct thread {
 	struct recording_frame *wait_frame;
 	struct recording_frame
 		*idle_frame; // Where it was found blocked, and its ticks were slowed.
+	uint64_t pace;	     // Periods between its ticks.
 	bool is_waiting;
 	stopwatch cpu;
 	uint64_t sampled_until; // On the clock of the record.

@@ -118,6 +118,9 @@ static void everything()
 	CHECK(ftruncate(fd, KINDS * sizeof(tally)) == 0 && setpgid(0, 0) == 0);
 	tallies = static_cast<tally *>(
 		mmap(nullptr, KINDS * sizeof(tally), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+	printf("%d\n", getpid());
+	fflush(stdout);
+	alarm(100); // In case the test that should kill it is killed first.
 	pthread_barrier_t barrier;
 	std::vector<std::thread> crowd = gather(&barrier, 1000);
 	for (int i = 0; i < 2; i++) {
@@ -126,8 +129,7 @@ static void everything()
 		std::thread(fork_forever).detach();
 	}
 	std::thread(throw_forever).detach();
-	printf("%d\n", getpid());
-	fflush(stdout);
+
 	for (;; crowd = gather(&barrier, 20)) {
 		pthread_barrier_wait(&barrier);
 		for (std::thread &thread : crowd)
