@@ -20,9 +20,9 @@ class Place(NamedTuple):
     line: int
 
 
-def functions(program, nm="nm", *options):
+def functions(program, nm="nm"):
     """The addresses of each function that has a size."""
-    rows = [line.split() for line in run(nm, "-S", *options, program).stdout.splitlines()]
+    rows = [line.split() for line in run(nm, "-S", program).stdout.splitlines()]
     sized = [row for row in rows if len(row) == 4 and row[2] in "TtWi"]
     return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, _, name in sized}
 
