@@ -4,8 +4,28 @@ import argparse
 from pathlib import Path
 
 import analyser
+import histogram
+import html_report
+import opimport
+import order
+import perf
+import recorder
+import scale
 
-SUITES = {"gprof": analyser.against_gprof, "growth": analyser.growth}
+SUITES = {
+    "gprof": analyser.against_gprof,
+    "growth": analyser.growth,
+    "lines": analyser.lines,
+    "scale": scale.functions,
+    "merge": scale.merging,
+    "recorder": recorder.run,
+    "perf": perf.against_perf_report,
+    "opimport": opimport.against_copy,
+    "histogram": histogram.against_baseline,
+    "order": order.against_report,
+    "order-gain": order.gain,
+    "html": html_report.run,
+}
 
 
 def main() -> None:

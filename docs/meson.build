@@ -17,7 +17,9 @@ generated = {
   'arcprof': [['--bash'], get_option('datadir') / 'bash-completion' / 'completions'],
   '_arcprof': [['--zsh'], get_option('datadir') / 'zsh' / 'site-functions'],
 }
-foreach command : ['record', 'report', 'merge', 'info', 'gprof']
+foreach command : [
+  'annotate', 'gprof', 'histogram', 'info', 'merge', 'opimport', 'order', 'record', 'report',
+]
   generated += {'arcprof-@0@.1'.format(command): [['--man', command], manuals]}
 endforeach
 

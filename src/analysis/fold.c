@@ -70,6 +70,18 @@ static struct error *find_owner(struct folder *f, uint32_t id, size_t stem_lengt
 	return hash_index_add(&f->owners, hash, id);
 }
 
+// Go joins a package to a function with a dot, so its main.cold is no piece of main.
+static bool is_of_go(const struct function_table *table)
+{
+	static const char *const marks[] = { "main.main", "runtime.main", "runtime.goexit",
+					     "runtime.mstart", "runtime.systemstack" };
+	for (uint32_t i = 0; i < table->count; i++)
+		if (table->functions[i].symbol &&
+		    text_is_one_of(table->functions[i].symbol, marks, COUNT_OF(marks)))
+			return true;
+	return false;
+}
+
 struct error *fold_find(struct function_table *table, const struct kinship_judge *judge,
 			struct folding *out)
 {
@@ -82,6 +94,10 @@ struct error *fold_find(struct function_table *table, const struct kinship_judge
 		if (judge && functions[i].symbol && strchr(functions[i].symbol, '.'))
 			out->kind[i] = (uint8_t)piece_parse(functions[i].symbol).kind;
 		out->has_pieces |= out->kind[i] != PIECE_WHOLE;
+	}
+	if (out->has_pieces && is_of_go(table)) {
+		memset(out->kind, PIECE_WHOLE, table->count);
+		out->has_pieces = false;
 	}
 	if (!out->has_pieces)
 		return NULL;

@@ -12,6 +12,16 @@ static struct error *require_folder(const struct option_spec *option, const char
 		       : error_usage("--%s needs a folder, and '%s' is none", option->name, path);
 }
 
+static struct error *take_tick_rate(const struct option_spec *option, const char *value,
+				    uint32_t *out)
+{
+	enum { FASTEST = 1000000 };
+	uint64_t rate;
+	TRY(command_number(option, value, FASTEST, &rate));
+	*out = (uint32_t)rate;
+	return rate ? NULL : error_usage("--%s cannot be 0", option->name);
+}
+
 struct error *analysis_take_option(struct analysis_settings *settings,
 				   const struct option_spec *option, const char *value)
 {
@@ -23,6 +33,8 @@ struct error *analysis_take_option(struct analysis_settings *settings,
 	case OPTION_SYSROOT:
 		settings->input.sysroot = value;
 		return require_folder(option, value);
+	case OPTION_TICK_RATE:
+		return take_tick_rate(option, value, &settings->input.tick_rate);
 	case OPTION_TRACE:
 		return VECTOR_PUSH(&settings->input.traces.paths, value);
 	case OPTION_WORD_SIZE:

@@ -9,6 +9,7 @@ enum {
 	OPTION_FILTER = OPTION_LONG_ONLY, // Plus a `summary_filter`.
 	OPTION_DEBUG_DIR = OPTION_FILTER + SUMMARY_FILTERS,
 	OPTION_SYSROOT,
+	OPTION_TICK_RATE,
 	OPTION_METRIC,
 	OPTION_NO_FOLD,
 	OPTION_NO_INLINE,
@@ -20,9 +21,12 @@ enum {
 
 // Rows for a command's table of options.
 // clang-format off
+#define TICK_RATE_OPTION \
+	{ OPTION_TICK_RATE, "tick-rate", "HZ", .help = "samples a second in a Solaris or old BSD profile; 100 by default" }
 #define SYMBOL_OPTIONS \
 	{ OPTION_DEBUG_DIR, "debug-dir", "DIR", .help = "look in DIR too for debug files and missing programs" }, \
-	{ OPTION_SYSROOT, "sysroot", "DIR", .help = "look for the profiled machine's files under DIR" }
+	{ OPTION_SYSROOT, "sysroot", "DIR", .help = "look for the profiled machine's files under DIR" }, \
+	TICK_RATE_OPTION
 #define FUNCTION_OPTIONS \
 	{ OPTION_METRIC, "metric", "NAME", .help = "the event to show, where there are several" }, \
 	{ OPTION_NO_FOLD, "no-fold", .help = "list pieces such as f.part.0 apart from f" }, \

@@ -123,6 +123,7 @@ struct error *gmon_inputs_load(struct gmon_inputs *inputs, struct warnings *warn
 {
 	struct read_options hints;
 	TRY(find_hints(inputs, &hints));
+	hints.tick_rate = inputs->tick_rate;
 	TRY(read_profiles(inputs, &hints, warnings));
 	for (size_t i = 0; i < inputs->files->programs.count; i++)
 		TRY(debug_files_attach(inputs->files->programs.items[i], inputs->search, warnings));

@@ -17,10 +17,11 @@ struct error *program_init(struct program *program, struct object *object,
 			   const struct profile *profile);
 void program_deinit(struct program *program);
 
-/** The caller sets the first three fields. All zero is empty. */
+/** The caller sets the first four fields. All zero is empty. */
 struct gmon_inputs {
 	struct input_files *files;
 	const char *name;
+	uint32_t tick_rate;
 	const struct debug_search *search; // Needed only while loading.
 	struct profile profile;		   // In the symbol table's addresses.
 	struct program program;		   // Without an object, its table is of bare addresses.

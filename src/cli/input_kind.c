@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/folded.h"
 #include "formats/perf.h"
+#include "object/solaris_elf.h"
 
 static const struct format jit_map = { .name = "perf_map",
 				       .probe = perf_map_probe,
@@ -64,5 +65,7 @@ struct read_options input_hints_from(const struct object *object)
 		writer = WRITER_ESPRESSIF;
 	else if (object_has(object, TRAIT_FREEBSD))
 		writer = WRITER_FREEBSD;
+	else if (object->elf && solaris_elf_is_native(object))
+		writer = WRITER_SOLARIS;
 	return (struct read_options){ .abi = object->abi, .writer = writer };
 }

@@ -14,7 +14,7 @@ struct loader {
 	const struct input_options *options;
 	struct debug_search search;
 	struct warnings *warnings;
-	const char **profile_paths;
+	const char **profile_paths, **program_paths;
 	uint32_t gmon_count;
 };
 
@@ -72,7 +72,10 @@ static struct error *read_named_file(const struct loader *loader, const struct p
 	struct profile *profile = &loader->inputs->profile;
 	struct read_options options = { .sysroot = loader->options->sysroot,
 					.input_paths = loader->profile_paths,
-					.input_count = loader->inputs->files.profiles.count };
+					.input_count = loader->inputs->files.profiles.count,
+					.program_paths = loader->program_paths,
+					.program_count = loader->inputs->files.programs.count,
+					.tick_rate = loader->options->tick_rate };
 	struct reading reading = { .options = &options,
 				   .profile = profile,
 				   .warnings = loader->warnings };
@@ -127,7 +130,8 @@ static struct error *load_gmon(const struct loader *loader)
 	uint32_t first_warning = warnings->messages.count;
 	*gmon = (struct gmon_inputs){ .files = &inputs->files,
 				      .name = inputs->name,
-				      .search = &loader->search };
+				      .search = &loader->search,
+				      .tick_rate = options->tick_rate };
 	TRY(gmon_inputs_load(gmon, warnings));
 
 	struct lift_input input = { .profile = &gmon->profile,
@@ -181,6 +185,9 @@ struct error *inputs_load(struct arguments operands, const struct input_options 
 		loader.profile_paths[i] = out->files.profiles.items[i].path;
 		loader.gmon_count += out->files.profiles.items[i].format->is_of_one_program;
 	}
+	TRY(ARENA_NEW(&out->files.arena, loader.program_paths, out->files.programs.count));
+	for (uint32_t i = 0; i < out->files.programs.count; i++)
+		loader.program_paths[i] = out->files.programs.items[i]->path;
 	out->profile.drops_contexts = options->drops_contexts;
 	if (traces->paths.count)
 		TRY(trace_inputs_load(out, options, &loader.search, warnings));

@@ -9,6 +9,7 @@
 struct input_options {
 	VECTOR(const char *) debug_folders;
 	const char *sysroot;
+	uint32_t tick_rate; // For files that state none, or 0.
 	struct trace_options traces;
 	bool uses_system_files; // Debug files of the system's, and debuginfod.
 	bool refines;		// Adds those to what a saved profile has.

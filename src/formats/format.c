@@ -3,25 +3,18 @@
 #include <inttypes.h>
 
 #include "formats/bsd.h"
+#include "formats/folded.h"
 #include "formats/gmon.h"
+#include "formats/gperftools.h"
+#include "formats/ld_profile.h"
+#include "formats/oprofile.h"
+#include "formats/perf.h"
 #include "formats/pprof.h"
+#include "formats/recording.h"
 #include "profile/counts.h"
 
-__attribute__((weak)) bool recording_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *recording_read(struct reading *reading);
-
-__attribute__((weak)) bool ld_profile_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *ld_profile_read(struct reading *reading);
 __attribute__((weak)) bool solaris_probe(const struct mapped_file *file);
 __attribute__((weak)) struct error *solaris_read(struct reading *reading);
-__attribute__((weak)) bool oprofile_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *oprofile_read(struct reading *reading);
-__attribute__((weak)) bool perf_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *perf_read(struct reading *reading);
-__attribute__((weak)) bool gperftools_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *gperftools_read(struct reading *reading);
-__attribute__((weak)) bool folded_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *folded_read(struct reading *reading);
 
 static const struct format formats[] = {
 	{ .name = "recording", .probe = recording_probe, .read = recording_read },
@@ -47,13 +40,6 @@ static const struct unread_format {
 } unread_formats[] = {
 	{ MAGIC("\xbf\xba\xef\xbe"), "a macOS gmon.out" },
 	{ MAGIC("\xbe\xef\xba\xbf"), "a macOS gmon.out" },
-	{ MAGIC("gmon\xff\xff\x01\x00"), "a glibc LD_PROFILE file" },
-	{ MAGIC("gmon\x00\x01\xff\xff"), "a glibc LD_PROFILE file" },
-	{ MAGIC("PROF"), "a Solaris profile" },
-	{ MAGIC("FORP"), "a Solaris profile" },
-	{ MAGIC("PERFILE2"), "a perf.data file" },
-	{ MAGIC("2ELIFREP"), "a perf.data file" },
-	{ MAGIC("DAE\n"), "an OProfile sample file" },
 	{ MAGIC("\x1f\x8b"), "gzip data that is no pprof profile" },
 };
 
@@ -80,10 +66,10 @@ struct error *format_refusal(const struct mapped_file *file)
 	const struct unread_format *unread = find_unread(file);
 	if (!unread)
 		return NULL;
-	return mapped_file_error(file, 0,
-				 "this is %s, which arcprof does not read; give it a GNU or BSD "
-				 "gmon.out",
-				 unread->description);
+	return mapped_file_error(
+		file, 0,
+		"this is %s, which arcprof does not read; record the program with 'arcprof record'",
+		unread->description);
 }
 
 struct error *format_read(const struct format *format, struct reading *reading)

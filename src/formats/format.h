@@ -13,6 +13,7 @@ enum writer_hint {
 	WRITER_FREEBSD,
 	WRITER_WINDOWS,
 	WRITER_ESPRESSIF,
+	WRITER_SOLARIS,
 };
 
 /** All zero reads a file by its content alone. */
@@ -22,6 +23,9 @@ struct read_options {
 	const char *sysroot;		// Where the profiled machine's files are, or NULL.
 	const char *const *input_paths; // Every input that is no program; one may explain another.
 	uint32_t input_count;
+	const char *const *program_paths; // Every input that is one.
+	uint32_t program_count;
+	uint32_t tick_rate;    // Samples a second in a file that does not say, or 0 for the usual.
 	bool refuse_cut_files; // Otherwise the whole records before a cut are used, with a warning.
 };
 

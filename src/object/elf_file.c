@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "object/elf_plt.h"
 #include "object/elf_symbols.h"
+#include "object/solaris_elf.h"
 #include "object/unwind_extents.h"
 
 bool elf_file_probe(const struct mapped_file *file)
@@ -203,6 +204,8 @@ struct error *elf_file_read(struct object *object, bool must_be_program)
 	TRY(read_sections(object, &header, &source));
 	TRY(read_segments(object));
 	TRY(read_build_id(object));
+	if (source.table && object_has(object, TRAIT_STRIPPED))
+		TRY(solaris_elf_add_locals(object, &source));
 	if (source.table)
 		TRY(elf_symbols_read(object, &source));
 	if (object_has(object, TRAIT_STRIPPED))

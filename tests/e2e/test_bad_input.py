@@ -36,7 +36,6 @@ BAD = {
     "bsd-size": (patched(BSD, 16, b"\4\0"), 16, "less than its header"),
     "bsd-overflow": (BSD + gmon.LE64.pack("WWW", LOW, LOW, 2**64 - 1), len(BSD), "64 bits"),
     "macos": (b"\xbf\xba\xef\xbe" + bytes(60), 0, "macOS"),
-    "ld-profile": (gmon.header(version=0x1FFFF) + bytes(60), 0, "LD_PROFILE"),
     "script": (b"#!/bin/sh\nexec .libs/prog\n", 0, "script"),
 }  # fmt: skip
 
