@@ -12,7 +12,10 @@
 #include "profile/frames.h"
 #include "profile/stacks.h"
 
-enum { HEADER_WORDS = 3, DEEPEST_STACK = 254, NANOSECONDS_PER_MICROSECOND = 1000 };
+enum { HEADER_WORDS = 3, NANOSECONDS_PER_MICROSECOND = 1000 };
+
+// The library has room for 254 frames, and one goes to its own unwinder in some builds.
+enum { DEEPEST_STACK = 254 };
 
 struct stack_record {
 	uint64_t count, depth;
@@ -132,7 +135,7 @@ static struct error *add_record(struct gperftools_reader *r, const struct stack_
 					 (size_t)(record->addresses - r->reading->file->data),
 					 "a stack has more time than any run takes, so the file is "
 					 "damaged; copy it or run the program again");
-	if (record->depth == DEEPEST_STACK) {
+	if (record->depth == DEEPEST_STACK || record->depth == DEEPEST_STACK - 1) {
 		r->truncated += record->count;
 		TRY(push_name(profile, TRUNCATED_NAME, &sample.stack));
 	}
@@ -164,7 +167,8 @@ static struct error *note_losses(const struct gperftools_reader *r)
 	if (!r->truncated)
 		return NULL;
 	return stacks_add_caveat(reading->profile,
-				 "%s: gperftools keeps %d frames, so %" PRIu64 " of the samples "
+				 "%s: gperftools keeps at most %d frames, so %" PRIu64
+				 " of the samples "
 				 "start at [truncated] and their outer callers' times are too low",
 				 reading->file->path, DEEPEST_STACK, r->truncated);
 }

@@ -52,7 +52,8 @@ enum {
 	PERF_WORD = 8,
 };
 
-#define PERF_KERNEL_NAME "[kernel.kallsyms]"
+#define PERF_KERNEL_NAME "[kernel.kallsyms]" // In the file.
+#define PERF_KERNEL_MODULE "[kernel]"	     // In a profile.
 
 struct perf_event {
 	const char *name; // As perf spells it, or NULL.

@@ -63,7 +63,7 @@ static struct error *place_in_kernel(struct perf_places *places, uint64_t addres
 	const struct perf_tasks *tasks = places->tasks;
 	const struct mapping *mapping = address_space_find(&places->kernel_generated, address);
 	if (mapping)
-		return named_location(places, PERF_KERNEL_NAME,
+		return named_location(places, PERF_KERNEL_MODULE,
 				      places->kernel_generated_names.items[mapping->image], true,
 				      out);
 	if (!places->has_sought_kernel)
@@ -71,7 +71,7 @@ static struct error *place_in_kernel(struct perf_places *places, uint64_t addres
 	places->has_sought_kernel = true;
 	mapping = address_space_find(&tasks->kernel.mappings, address);
 	if (!mapping)
-		return named_location(places, PERF_KERNEL_NAME, NULL, false, out);
+		return named_location(places, PERF_KERNEL_MODULE, NULL, false, out);
 	return named_location(places, tasks->images.items[mapping->image].path,
 			      perf_symbols_find(&places->kernel, address), true, out);
 }

@@ -152,7 +152,7 @@ static struct error *map_in_kernel(struct perf_tasks *tasks, struct mapping mapp
 		tasks->kernel_anchor = image.path + strlen(PERF_KERNEL_NAME);
 		tasks->anchor_address = mapping.start - mapping.bias;
 		tasks->kernel_build = image.build_id;
-		image.path = PERF_KERNEL_NAME;
+		image.path = PERF_KERNEL_MODULE;
 	}
 	TRY(find_image(tasks, image, &mapping.image));
 	tasks->kernel.version = ++tasks->versions;

@@ -73,6 +73,7 @@ static void reader_deinit(struct pprof_reader *r)
 		vector_deinit(&tables[i]->entries);
 		hash_index_deinit(&tables[i]->index);
 	}
+	mapped_modules_deinit(&r->modules);
 	vector_deinit(&r->strings);
 	vector_deinit(&r->path);
 	vector_deinit(&r->lines);

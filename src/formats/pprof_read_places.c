@@ -1,4 +1,5 @@
 // Reads the mappings, locations and functions of a pprof file, each when it is first used.
+#include "base/text.h"
 #include "formats/pprof_reader.h"
 #include "profile/frames.h"
 #include "profile/stacks.h"
@@ -26,12 +27,16 @@ static struct cursor message_of(const struct pprof_reader *r, const struct pprof
 	return (struct cursor){ .data = r->whole.data, .size = entry->end, .offset = entry->start };
 }
 
-static enum address_kind address_kind_of(const struct pprof_integers *fields, const char *path)
+// A program's mapping that lacks both a path and names waits for the user to name the file.
+static enum address_kind address_kind_of(const struct pprof_integers *fields, const char *path,
+					 bool is_program)
 {
 	uint64_t stated = pprof_get(fields, MAPPING_ADDRESS_KIND);
 	if (stated == ADDRESS_LINK || stated == ADDRESS_FILE_OFFSET)
 		return (enum address_kind)stated;
-	if (stated || !path || path[0] == '[')
+	bool has_file = path ? path[0] != '[' && !mapped_modules_is_anonymous(path)
+			     : is_program && !pprof_get(fields, MAPPING_HAS_FUNCTIONS);
+	if (stated || !has_file)
 		return ADDRESS_OPAQUE;
 	bool is_whole_space = !pprof_get(fields, MAPPING_START) &&
 			      !pprof_get(fields, MAPPING_OFFSET) &&
@@ -51,7 +56,7 @@ struct error *pprof_read_mappings(struct pprof_reader *r)
 			.path = path,
 			.build_id = pprof_optional_string(r, pprof_get(&fields, MAPPING_BUILD_ID)),
 			.modified = (int64_t)pprof_get(&fields, MAPPING_MODIFIED),
-			.address_kind = address_kind_of(&fields, path),
+			.address_kind = address_kind_of(&fields, path, !r->is_own && i == 0),
 			.is_program =
 				r->is_own ? pprof_get(&fields, MAPPING_IS_PROGRAM) != 0 : i == 0,
 			// Another tool's names are its own, and not to be improved on.
@@ -59,7 +64,11 @@ struct error *pprof_read_mappings(struct pprof_reader *r)
 		};
 		entry->bias =
 			pprof_get(&fields, MAPPING_START) - pprof_get(&fields, MAPPING_OFFSET);
-		TRY(stacks_module(r->reading->profile, module, &entry->model));
+		bool needs_file = !r->is_own && path &&
+				  module.address_kind == ADDRESS_FILE_OFFSET &&
+				  !pprof_get(&fields, MAPPING_HAS_FUNCTIONS);
+		TRY(needs_file ? mapped_modules_add(&r->modules, r->reading, module, &entry->model)
+			       : stacks_module(r->reading->profile, module, &entry->model));
 	}
 	return NULL;
 }
@@ -102,10 +111,10 @@ static struct error *read_function(struct pprof_reader *r, struct pprof_entry *e
 				&function.file));
 	if (!function.symbol && !function.name)
 		function.name = UNKNOWN_NAME;
-	// A tool that did not demangle gives the symbol twice.
-	if (!r->is_own && function.symbol && function.name &&
-	    strcmp(function.symbol, function.name) == 0)
-		function.name = NULL;
+	// A tool that did not demangle gives the symbol twice. In Go, main.cold is no piece of
+	// main.
+	if (!r->is_own && text_equal(function.symbol, function.name))
+		*(text_ends_with(file.path, ".go") ? &function.symbol : &function.name) = NULL;
 	return frames_function(profile, &function, &entry->model);
 }
 
@@ -146,6 +155,12 @@ static struct error *add_location(struct pprof_reader *r, struct pprof_entry *en
 			 &mapping));
 		location.module = mapping->model;
 		location.address -= mapping->bias;
+	} else if (!r->is_own && !r->mappings.entries.count && !r->functions.entries.count) {
+		// Bare addresses, which pprof too takes for those of the program that it is given.
+		struct module program = { .source = r->reading->file->path,
+					  .address_kind = ADDRESS_LINK,
+					  .is_program = true };
+		TRY(stacks_module(profile, program, &location.module));
 	} else {
 		TRY(stacks_no_module(profile, &location.module));
 	}

@@ -2,7 +2,7 @@
 #ifndef ARCPROF_FORMATS_PPROF_READER_H
 #define ARCPROF_FORMATS_PPROF_READER_H
 
-#include "formats/format.h"
+#include "formats/mapped_modules.h"
 #include "formats/pprof_columns.h"
 #include "formats/pprof_fields.h"
 #include "formats/protobuf.h"
@@ -28,6 +28,7 @@ struct pprof_reader {
 	struct cursor whole;
 	VECTOR(const char *) strings;
 	struct pprof_table mappings, locations, functions;
+	struct mapped_modules modules;
 	struct columns columns;
 	VECTOR(uint32_t) path;	     // The locations of one sample, leaf first.
 	VECTOR(struct cursor) lines; // The lines of one location, innermost first.

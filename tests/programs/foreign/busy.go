@@ -5,7 +5,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/pprof"
-	"time"
 )
 
 var kept [][]byte
@@ -14,21 +13,22 @@ var sink int
 func mix(x int) int { return x*x*31 + x>>3 }
 
 //go:noinline
-func spin(duration time.Duration) {
-	for start := time.Now(); time.Since(start) < duration; {
-		for i := 0; i < 1000000; i++ {
-			sink = mix(sink) + i
-		}
+func spin(rounds int) {
+	for i := 0; i < rounds; i++ {
+		sink = mix(sink) + i
 	}
 }
 
 //go:noinline
-func heavy() { spin(600 * time.Millisecond) }
+func heavy() { spin(100000000) }
+
+//go:noinline
+func cold() { spin(100000000) }
 
 type parser[T any] struct{ value T }
 
 //go:noinline
-func (p *parser[T]) light() { spin(200 * time.Millisecond) }
+func (p *parser[T]) light() { spin(50000000) }
 
 //go:noinline
 func hoard() {
@@ -52,9 +52,9 @@ func main() {
 	pprof.Lookup("heap").WriteTo(create("heap.pprof"), 0)
 	pprof.Lookup("allocs").WriteTo(create("allocs.pprof"), 0)
 	pprof.Lookup("goroutine").WriteTo(create("goroutine.pprof"), 0)
-	pprof.Lookup("block").WriteTo(create("block.pprof"), 0)
 	pprof.StartCPUProfile(create("cpu.pprof"))
 	heavy()
+	cold()
 	(&parser[int]{}).light()
 	pprof.StopCPUProfile()
 }

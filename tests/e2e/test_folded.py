@@ -1,0 +1,110 @@
+"""Folded stacks, as tools write them and as people save them."""
+
+import random
+from collections import Counter
+
+import pytest
+from support.pprof import saved
+from support.run import arcprof, refusal, report
+
+TEXT = "main;parse;lex 40\nmain;operator new(unsigned long) 7\nmain 1\nmain;parse;lex 2\n"
+TOTALS = {"main": 50, "parse": 42, "lex": 42, "operator new(unsigned long)": 7}
+
+SAVED = {
+    "plain": TEXT.encode(),
+    "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "cr": TEXT.replace("\n", "\r").encode(),
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": TEXT.encode("utf-16"),
+    "blank-lines": ("\n" + TEXT.replace("\n", "\n \n")).encode(),
+    "no-last-newline": TEXT.strip().encode(),
+    "comments": ("# taken on run 3\n" + TEXT).encode(),
+    "blanks": TEXT.replace(";", " ; ").replace(" 4", "\t4").replace("\n", "  \n").encode(),
+    "last-semicolon": TEXT.replace("lex ", "lex; ").encode(),
+    "whole-decimals": TEXT.replace("\n", ".0\n").encode(),
+}
+
+
+def write(folder, text, name="stacks"):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder / name
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_however_it_was_saved(tmp_path, form):
+    found = report(write(tmp_path, SAVED[form]))
+    assert found.column("total_value") == TOTALS and found["warnings"] == []
+    assert (found["samples"], found["total_seconds"]) == (50, None)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_stacks_add_up(tmp_path, seed):
+    rng = random.Random(seed)
+    names = ["a", "b c", "v<int, 3> 2", "größe", "[x]", "f_[k]", "T", "#1"]
+    lines = [
+        (["a", *rng.choices(names, k=rng.randint(1, 9))], rng.randint(0, 99)) for _ in range(99)
+    ]
+    totals = Counter()
+    for stack, count in lines:
+        totals.update(dict.fromkeys(stack, count))
+    path = write(tmp_path, "".join(f"{';'.join(stack)} {count}\n" for stack, count in lines))
+    assert report(path).column("total_value") == totals
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("main 5\n", {"main": 5}),
+        ("add b c;f 3\nface t x 2\n", {"f": 3, "face t x": 2}),
+        ("a;b 1.5\na 0.25\n", {"b": 1.5, "a": 0.25}),
+        ("a;;b 1\n 2\n", {"b": 1, "[unknown]": 2}),
+        ("main;f.part.0 1\nmain;f 1\n_ZN2ns5parseEi 4\n", {"f": 2, "ns::parse(int)": 4}),
+        ("main.main;main.cold 3\n", {"main.cold": 3}),
+        ("f;" * 200_000 + "g 1\n", {"g": 1}),
+    ],
+    ids=["flat", "like-nm", "fractions", "empty-names", "symbols", "go", "deep"],
+)
+def test_unusual_stacks(tmp_path, text, expected):
+    assert report(write(tmp_path, text)).column("self_value") == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "00001139 T main\n00001150 t f\n",
+        "00001139 00000020 T <[u8; 4] as Foo>::f\n00001150 00000010 T main\tmain.c:12\n",
+        "00001139 T main\n00001150 T lambda 2\n",
+    ],
+)
+def test_a_listing_is_not_taken_for_stacks(tmp_path, text):
+    assert "nm listing" in arcprof("info", write(tmp_path, text)).stdout
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (TEXT + "main;par", "line 5: 'main;par' does not end in a space and a count"),
+        (TEXT + "main -3\n", "line 5: '-3' is no count"),
+        (TEXT + "main 1,234\n", "line 5: '1,234' is no count"),
+        (TEXT + f"main {2**64}\n", "is no count"),
+        (TEXT + f"main {2**64 - 1}\n", "beyond 64 bits"),
+        ("a;b 1 2\na 3 4\n", "arcprof diff"),
+        ("main T 1139 20\nf t 1160 10\n", "not a profile"),
+        ("1 2\n3 4\n", "not a profile"),
+    ],
+)
+def test_what_is_no_folded_profile_is_refused(tmp_path, text, words):
+    assert words in refusal("report", write(tmp_path, text))
+
+
+def test_stacks_sum_with_stacks_and_not_with_time(tmp_path):
+    path = write(tmp_path, TEXT)
+    arcprof("merge", "-o", tmp_path / "sum", path, path)
+    assert report(tmp_path / "sum", path)["samples"] == 150
+    assert "cannot be summed" in refusal("report", path, saved(tmp_path / "time", {"main": 1}))
+
+
+def test_other_text_in_a_folder_is_not_summed(tmp_path):
+    write(tmp_path, TEXT)
+    write(tmp_path, "size 100\n", "settings")
+    assert report(tmp_path)["samples"] == 50

@@ -1,0 +1,150 @@
+"""Real recordings, against `perf report` on the same file."""
+
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+from support.foreign import LIBRARY, SOURCES, build_work
+from support.perf import perf, perf_report
+from support.run import arcprof, refusal, report, run
+
+ROUNDS = 4_000_000
+OURS = ("work", LIBRARY)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("perf")
+    trial = perf(folder, "record", "-N", "-e", "cpu-clock", "--", "true", status=None)
+    if trial.returncode:
+        pytest.skip("the kernel refuses perf_event_open here; see kernel.perf_event_paranoid")
+    return build_work(folder)
+
+
+def record(folder, program, options, *arguments):
+    words = ["-q", "-N", "-o", folder / "perf.data", *options.split()]
+    perf(folder, "record", *words, "--", program, ROUNDS, *arguments)
+    return folder / "perf.data"
+
+
+def by_place(found, field):
+    return {(f["module"], f["name"]): f[field] for f in found["functions"] if f[field]}
+
+
+def ours(rows):
+    return {k: v for k, v in rows.items() if k[0] in OURS and v and k[1][0] not in "0[_"}
+
+
+def check(found, expected):
+    samples, weights, _ = expected
+    field, scale = ("self_seconds", 1e9) if found["total_seconds"] else ("self_value", 1)
+    assert found["samples"] == sum(samples.values()) > 0
+    assert ours(by_place(found, "self_samples")) == ours(samples) != {}
+    assert {k: round(v * scale) for k, v in ours(by_place(found, field)).items()} == ours(weights)
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "-g", "-g -z", "-g -c 300000 -d --sample-cpu", "-g --threads", "-g --buildid-mmap"],
+)
+def test_samples_are_those_of_perf_report(tmp_path, built, options):
+    data = record(tmp_path, built, "-e cpu-clock " + options, "parallel")
+    found = report(data)
+    check(found, *perf_report(data, "--no-children"))
+    assert found["inclusive"] == ("measured" if "-g" in options else "estimated")
+
+
+@pytest.mark.parametrize("options", [[], ["-z"]], ids=["plain", "zstd"])
+def test_the_pipe_form_is_read_from_standard_input(tmp_path, built, options):
+    with open(tmp_path / "piped", "wb") as out:
+        words = ["perf", "record", "-q", "-g", "-e", "cpu-clock", *options, "-o", "-"]
+        subprocess.run([*words, built, str(ROUNDS)], stdout=out, check=True)
+    with subprocess.Popen(["cat", tmp_path / "piped"], stdout=subprocess.PIPE) as pipe:
+        found = report("-", stdin=pipe.stdout)
+    check(found, *perf_report(tmp_path / "piped", "--no-children"))
+
+
+def test_inclusive_time_threads_and_modules_are_those_of_perf_report(tmp_path, built):
+    data = record(tmp_path, built, "-e cpu-clock -g", "parallel")
+    found = report(data)
+    ((_, _, inclusive),) = perf_report(data, "--children")
+    shares = {k: 100 * v for k, v in ours(by_place(found, "total_share")).items()}
+    assert shares == pytest.approx(ours(inclusive), abs=0.011)
+    assert {"main", "in_thread", "in_parallel"} <= {name for _, name in shares}
+
+    modules = Counter()
+    for (module, _), count in by_place(found, "self_samples").items():
+        modules[(module.replace("[kernel]", "[kernel.kallsyms]"),)] += count
+    assert modules == perf_report(data, "--no-children", sort="dso")[0][0]
+
+    threads = Counter()
+    for (task,), count in perf_report(data, "--no-children", sort="pid")[0][0].items():
+        threads[task.split(":")[0]] += count
+    assert len(threads) == 3
+    assert {tid: report(data, "--thread", tid)["samples"] for tid in threads} == threads
+
+
+@pytest.mark.parametrize("events", ["cpu-clock,page-faults", "{cpu-clock,page-faults}:S"])
+def test_events_are_kept_apart(tmp_path, built, events):
+    data = record(tmp_path, built, f"-g -F 10000 -e {events}")
+    clock, faults = perf_report(data, "--no-children")
+    check(report(data), clock)
+    check(report(data, "--metric", "page-faults"), faults)
+
+
+def test_dwarf_stacks_are_said_to_be_unread(tmp_path, built):
+    data = record(tmp_path, built, "-e cpu-clock -F 1000 --call-graph dwarf,1024 -z")
+    found = report(data)
+    check(found, *perf_report(data, "--no-children"))
+    assert found.warns("--call-graph dwarf") and found.function("spin")["total_seconds"] is None
+
+
+def test_chains_that_the_kernel_cut_are_marked(tmp_path, built):
+    found = report(record(tmp_path, built, "-e cpu-clock -g", "deep"))
+    assert found.warns("perf_event_max_stack")
+    assert found.function("[truncated]")["total_seconds"] > 0
+
+
+def test_code_without_frame_pointers_gets_a_warning(tmp_path, built):
+    program = build_work(tmp_path, "-fomit-frame-pointer")
+    assert report(record(tmp_path, program, "-e cpu-clock -g")).warns("-fno-omit-frame-pointer")
+    assert not report(record(tmp_path, built, "-e cpu-clock -g")).warns("frame-pointer")
+
+
+def test_a_rebuilt_program_is_never_used_for_names(tmp_path, built):
+    program = build_work(tmp_path)
+    perf(tmp_path, "record", "-q", "-e", "cpu-clock", "-o", "old", "--", program, ROUNDS)
+    expected = report(tmp_path / "old").function("spin")["self_samples"]
+    shutil.move(program, tmp_path / "kept")
+    build_work(tmp_path, "-O1")
+
+    found = report(tmp_path / "old", env={"HOME": str(tmp_path / "elsewhere")})
+    assert found.warns("does not match") and "spin" not in found.column("self_samples")
+    assert report(tmp_path / "old", tmp_path / "kept").function("spin")["self_samples"] == expected
+    found = report(tmp_path / "old", env={"HOME": str(tmp_path)})
+    assert found.warns("perf's copy") and found.function("spin")["self_samples"] == expected
+    new = record(tmp_path, program, "-e cpu-clock")
+    assert "different builds" in refusal("report", tmp_path / "old", new)
+
+
+def test_generated_code_is_named_by_its_map(tmp_path, built):
+    run("gcc", "-O0", SOURCES / "jit.c", "-o", tmp_path / "jit")
+    pid = perf(tmp_path, "record", "-q", "-N", "-e", "cpu-clock", "--", "./jit").stdout.strip()
+    data = tmp_path / "perf.data"
+    samples = perf_report(data, sort="dso")[0][0][(f"[JIT] tid {pid}",)]
+    assert report(data).function("JS:*spin a.js:1")["self_samples"] == samples > 0
+
+
+def test_a_saved_copy_gives_the_same_report(tmp_path, built):
+    data = record(tmp_path, built, "-e cpu-clock -g")
+    arcprof("merge", "-o", tmp_path / "saved.pb.gz", data)
+    direct, saved = (report(path) for path in (data, tmp_path / "saved.pb.gz"))
+    assert ours(by_place(saved, "total_seconds")) == ours(by_place(direct, "total_seconds"))
+    assert re.search(rf"Command +\S*work {ROUNDS}\n", arcprof("info", data).stdout)
+
+
+def test_the_totals_of_perf_stat_are_refused_by_name(tmp_path, built):
+    perf(tmp_path, "stat", "record", "-e", "task-clock", "--", "true")
+    assert "perf stat record" in refusal("report", tmp_path / "perf.data")
