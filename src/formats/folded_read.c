@@ -69,7 +69,8 @@ static bool is_tabular(const char *stack)
 	const char *second = stack + strcspn(stack, blanks);
 	second += strspn(second, blanks);
 	bool is_symbol = *second && strchr("ABDRTVWbdirtuvw", *second) &&
-			 (!second[1] || is_blank(second[1]));
+			 (!second[1] || is_blank(second[1])) &&
+			 !second[1 + strspn(second + 1, " 0123456789abcdef")];
 	return is_symbol || !stack[strspn(stack, "0123456789.,;+-eE \t")];
 }
 
@@ -152,7 +153,6 @@ struct folded_reader {
 	struct hash_index name_index;
 	uint32_t module;
 	bool has_fractions;
-	bool is_of_go; // Where main.cold is a function, and no piece of main.
 };
 
 static void reader_deinit(struct folded_reader *r)
@@ -174,7 +174,7 @@ static struct error *split_lines(struct folded_reader *r)
 		return mapped_file_error(file, strlen(rest),
 					 "a NUL byte shows that this is not text; save the folded "
 					 "stacks again");
-	r->is_of_go = strstr(rest, "main.main") || strstr(rest, "runtime.goexit");
+
 	size_t doubly_counted = 0;
 	struct folded_line line = { 0 };
 	for (char *text; (text = text_next_line(&rest));) {
@@ -209,7 +209,7 @@ static struct error *split_lines(struct folded_reader *r)
 static struct error *add_name(struct folded_reader *r, const char *name, uint32_t *out)
 {
 	struct profile *profile = r->reading->profile;
-	if (strpbrk(name, " ([:") || (r->is_of_go && *name != '_'))
+	if (strpbrk(name, " ([:"))
 		return frames_named_location(profile, r->module, name, out);
 	struct named_function function = { .symbol = name, .module = r->module, .file = NONE };
 	struct frame frame = { .file = NONE, .outer = NONE };

@@ -111,10 +111,9 @@ static struct error *read_function(struct pprof_reader *r, struct pprof_entry *e
 				&function.file));
 	if (!function.symbol && !function.name)
 		function.name = UNKNOWN_NAME;
-	// A tool that did not demangle gives the symbol twice. In Go, main.cold is no piece of
-	// main.
+	// A tool that did not demangle gives the symbol twice.
 	if (!r->is_own && text_equal(function.symbol, function.name))
-		*(text_ends_with(file.path, ".go") ? &function.symbol : &function.name) = NULL;
+		function.name = NULL;
 	return frames_function(profile, &function, &entry->model);
 }
 

@@ -89,7 +89,7 @@ def test_a_listing_is_not_taken_for_stacks(tmp_path, text):
         (TEXT + f"main {2**64}\n", "is no count"),
         (TEXT + f"main {2**64 - 1}\n", "beyond 64 bits"),
         ("a;b 1 2\na 3 4\n", "arcprof diff"),
-        ("main T 1139 20\nf t 1160 10\n", "not a profile"),
+        ("main T 1139 20\nlex t 1160 10\n", "not a profile"),
         ("1 2\n3 4\n", "not a profile"),
     ],
 )

@@ -131,8 +131,8 @@ def test_a_rebuilt_program_is_never_used_for_names(tmp_path, built):
 
 def test_generated_code_is_named_by_its_map(tmp_path, built):
     run("gcc", "-O0", SOURCES / "jit.c", "-o", tmp_path / "jit")
-    pid = perf(tmp_path, "record", "-q", "-N", "-e", "cpu-clock", "--", "./jit").stdout.strip()
     data = tmp_path / "perf.data"
+    pid = perf(tmp_path, "record", "-qN", "-o", data, "-e", "cpu-clock", "./jit").stdout.strip()
     samples = perf_report(data, sort="dso")[0][0][(f"[JIT] tid {pid}",)]
     assert report(data).function("JS:*spin a.js:1")["self_samples"] == samples > 0
 
@@ -146,5 +146,5 @@ def test_a_saved_copy_gives_the_same_report(tmp_path, built):
 
 
 def test_the_totals_of_perf_stat_are_refused_by_name(tmp_path, built):
-    perf(tmp_path, "stat", "record", "-e", "task-clock", "--", "true")
+    perf(tmp_path, "stat", "record", "-o", "perf.data", "-e", "task-clock", "--", "true")
     assert "perf stat record" in refusal("report", tmp_path / "perf.data")

@@ -55,7 +55,8 @@ def test_every_form_and_byte_order(tmp_path, work, order, form):
     expected = {"spin": 0.004, "heavy": 0.003, "light": 0.001, "main": 0.004}
     assert found.column("total_seconds") == expected and found["warnings"] == []
     assert work.build_id in arcprof("info", path).stdout
-    if form in ("file", "pipe"):
+    # perf itself finds no samples in a pipe of the other byte order.
+    if form == "file" or (form, order) == ("pipe", "<"):
         assert perf_report(path, "--no-children")[0][0] == {("work", "spin"): 4}
 
 
@@ -153,7 +154,7 @@ def test_kernel_names_come_only_from_the_kernel_that_ran(tmp_path, work):
         assert found.warns("kallsyms") != is_right
         assert (("entry", "read_page") in found.arcs()) == is_right
         assert found.function("light")["total_seconds"] == 0.002
-        assert report(path, "--module", "?kernel?")["samples"] == 2
+        assert report(path, "--module", "[kernel]")["samples"] == 2
 
 
 def test_a_map_is_found_or_named_and_its_last_line_wins(tmp_path, work):
