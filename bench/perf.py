@@ -5,19 +5,18 @@ import random
 import re
 import subprocess
 from pathlib import Path
+from typing import Optional
 
 from timing import heading, measure, row
 
 SAMPLES = 200_000
-FUNCTIONS = 2000
 LAYERS = 10
 RATE = 20_000
 
 
-def source() -> str:
-    """Layers of functions that each call one of three in the next, so that stacks are many."""
+def source(width: int) -> str:
+    """Layers of functions that each call one of three in the next."""
     rng = random.Random(1)
-    width = FUNCTIONS // LAYERS
     lines = ["#include <time.h>", "static volatile unsigned sink;", "static unsigned state = 1;"]
     lines.append("#define NEXT ((state = state * 1664525 + 1013904223) >> 16)")
     for layer in reversed(range(LAYERS)):
@@ -37,44 +36,36 @@ def source() -> str:
     return "\n".join(lines) + "\n"
 
 
-def record(folder: Path, name: str, *options: str) -> bool:
-    """Recordings are kept, because making them is slow. False if the kernel refuses."""
-    if (folder / name).exists():
-        return True
+def recording(build: Path, width: int, *options: str) -> Optional[Path]:
+    """Its folder, or None if the kernel refuses. It is kept, because making it is slow."""
+    folder = build / "workloads" / f"perf-{width}{''.join(options)}"
+    if (folder / "perf.data").exists():
+        return folder
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "prog.c").write_text(source(width))
+    subprocess.run(["gcc", "-g", "-O0", "prog.c", "-o", "prog"], cwd=folder, check=True)
     words = ["perf", "record", "-q", "-N", "-g", "-e", "cpu-clock", "-c", str(10**9 // RATE)]
     if subprocess.run([*words, *options, "-o", "new", "./prog"], cwd=folder).returncode:
-        return False
-    os.replace(folder / "new", folder / name)
-    return True
+        return None
+    os.replace(folder / "new", folder / "perf.data")
+    return folder
 
 
 def against_perf_report(build: Path, rounds: int) -> None:
-    folder = build / "workloads" / "perf"
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / "prog").exists():
-        (folder / "prog.c").write_text(source())
-        subprocess.run(["gcc", "-g", "-O0", "prog.c", "-o", "prog"], cwd=folder, check=True)
-    if not (record(folder, "plain") and record(folder, "zstd", "-z")):
-        print("\nperf cannot record here; see the sysctl kernel.perf_event_paranoid")
-        return
-
     arcprof = build / "arcprof"
-    heading("perf.data", "`perf report --stdio`", "`arcprof report --top 0`", "Speed", "Memory")
-    for name, label, options in (
-        ("plain", "", []),
-        ("zstd", ", compressed", []),
-        ("plain", "; perf with `--no-children -g none`", ["--no-children", "-g", "none"]),
-    ):
-        facts = subprocess.check_output([arcprof, "info", name], cwd=folder, text=True)
+    heading("With call chains", "`perf report --stdio`", "`arcprof report`", "Speed", "Memory")
+    for width, options in (1, []), (1, ["-z"]), (200, []):
+        folder = recording(build, width, *options)
+        if not folder:
+            print("perf cannot record here; see the sysctl kernel.perf_event_paranoid")
+            return
+        facts = subprocess.check_output([arcprof, "info", "perf.data"], cwd=folder, text=True)
         (samples,) = re.findall(r"cpu: (\d+) samples", facts)
         theirs, ours = measure(
-            [
-                ["perf", "report", "--stdio", *options, "-i", name],
-                [arcprof, "report", "--top", "0", name],
-            ],
+            [["perf", "report", "--stdio"], [arcprof, "report", "--top", "0", "perf.data"]],
             folder,
             rounds,
         )
         speed, memory = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
-        job = f"{int(samples):,} samples with call chains{label}"
+        job = f"{int(samples):,} samples, {width * LAYERS:,} functions{', zstd' * bool(options)}"
         row(job, theirs, ours, f"{speed:.1f}×", f"{memory:.2f}×")

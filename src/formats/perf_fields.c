@@ -93,6 +93,8 @@ bool perf_parse_sample(const struct perf_file *perf, const struct perf_record *r
 	*out = (struct perf_sample){
 		.mode = (enum perf_mode)(perf_record_flags(perf, record->bytes) & PERF_MODE_MASK)
 	};
+	if (!out->mode)
+		out->mode = PERF_USER;
 	if (fields & PERF_HAS_IDENTIFIER)
 		cursor_u64(&c);
 	if (fields & PERF_HAS_IP)

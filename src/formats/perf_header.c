@@ -1,5 +1,6 @@
 // The header of a perf.data file, and the "features" after its records.
 #include "base/path.h"
+#include "base/text.h"
 #include "formats/perf.h"
 #include "formats/perf_file.h"
 
@@ -121,6 +122,19 @@ static struct error *read_string(struct perf_file *perf, struct cursor *c, const
 	return read_text(perf, c, cursor_u32(c), out);
 }
 
+// With such an option, the command only says for how long to record, as "sleep 10" does.
+static bool chooses_other_tasks(const char *word)
+{
+	static const char *const options[] = { "--pid", "--tid", "--uid", "--cpu", "--all-cpus" };
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (text_starts_with(word, options[i]))
+			return true;
+	if (word[0] != '-')
+		return false;
+	char letter = word[1 + strspn(word + 1, "BNPRTWbdginqsv")];
+	return letter && strchr("Captu", letter);
+}
+
 // Only "--" tells the program's words from the values of perf's options.
 static struct error *read_command(struct perf_file *perf, struct cursor *c)
 {
@@ -130,6 +144,8 @@ static struct error *read_command(struct perf_file *perf, struct cursor *c)
 		TRY(read_string(perf, c, &word));
 		if (end) {
 			end = stpcpy(stpcpy(end, *perf->command ? " " : ""), word);
+		} else if (chooses_other_tasks(word)) {
+			return NULL;
 		} else if (strcmp(word, "--") == 0 && left > 1) {
 			TRY(arena_text(&perf->arena, cursor_left(c), &end));
 			perf->command = end;

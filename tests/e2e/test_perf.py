@@ -137,6 +137,18 @@ def test_generated_code_is_named_by_its_map(tmp_path, built):
     assert report(data).function("JS:*spin a.js:1")["self_samples"] == samples > 0
 
 
+def test_a_process_that_ran_before_the_recording(tmp_path, built):
+    data = tmp_path / "perf.data"
+    with subprocess.Popen([built, str(10**12)]) as process:
+        try:
+            words = ["-qNg", "-e", "cpu-clock", "-o", data, "-p", process.pid]
+            perf(tmp_path, "record", *words, "--", "sleep", "0.5")
+        finally:
+            process.kill()
+    check(report(data), *perf_report(data, "--no-children"))
+    assert arcprof("report", data).stdout.startswith("work: ")
+
+
 def test_a_saved_copy_gives_the_same_report(tmp_path, built):
     data = record(tmp_path, built, "-e cpu-clock -g")
     arcprof("merge", "-o", tmp_path / "saved.pb.gz", data)
