@@ -40,6 +40,8 @@ static struct call folded_call(const struct roster *roster, uint32_t stack)
 
 static bool was_seen(const struct work *work, struct call call)
 {
+	if (!work->seen.items)
+		return false;
 	HASH_FOR_EACH(&work->seen_index, hash_pair(call.caller, call.callee), id)
 		if (work->seen.items[id].caller == call.caller &&
 		    work->seen.items[id].callee == call.callee)
@@ -91,7 +93,7 @@ static bool lists(const char *symbols, const char *wanted)
 static bool was_seen_past_stub(const struct work *work, struct call call)
 {
 	const char *stub = roster_named(work->roster, call.callee)->symbol;
-	if (!stub || !text_ends_with(stub, "@plt"))
+	if (!work->seen.items || !stub || !text_ends_with(stub, "@plt"))
 		return false;
 	HASH_FOR_EACH(&work->named_index, hash_name(call.caller, stub), id) {
 		struct call seen = work->seen.items[id];

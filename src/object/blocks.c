@@ -236,10 +236,11 @@ struct error *block_finder_scan(struct block_finder *finder, uint64_t start, uin
 		bool is_other_call = step->kind == FLOW_CALL && !is_hook(step);
 		finder->calls_and_loops += is_other_call;
 		finder->unhooked_calls_and_loops += is_other_call;
-		struct walk walk = { .span = { step->next, step->next }, .first_step = i + 1 };
 		if (!is_hook(step))
 			continue;
-		walk.span.origin = origin_of(finder, i);
+		struct walk walk = { .span = { step->next, step->next,
+					       .origin = origin_of(finder, i) },
+				     .first_step = i + 1 };
 		TRY(walk_on(finder, &walk, end));
 	}
 	return add_unhooked_loops(finder, start);

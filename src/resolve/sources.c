@@ -126,9 +126,9 @@ static struct error *consider(struct hunt *hunt, const char *folder, const char 
 	TRY(source_text_split(&found.arena, &text, &found.lines));
 	found.verdict = judge(hunt, &text, found.lines.count);
 	if (found.verdict > hunt->best->verdict && found.verdict >= least) {
-		struct source beaten = *hunt->best;
+		source_deinit(hunt->best);
 		*hunt->best = found;
-		found = beaten;
+		memset(&found, 0, sizeof(found));
 	}
 	return NULL;
 }

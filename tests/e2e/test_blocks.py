@@ -11,23 +11,23 @@ from support.run import arcprof, refusal, report, run
 THREADS = """#include <pthread.h>
 static void *work(void *rounds)
 {
-	volatile long sum = 0;
-	for (long i = 0; i < (long)rounds; i++) {
-		if (i % 4)
-			sum += i;
-		else
-			sum--;
-	}
-	return 0;
+    volatile long sum = 0;
+    for (long i = 0; i < (long)rounds; i++) {
+        if (i % 4)
+            sum += i;
+        else
+            sum--;
+    }
+    return 0;
 }
 int main(void)
 {
-	pthread_t threads[4];
-	for (long i = 0; i < 4; i++)
-		pthread_create(&threads[i], 0, work, (void *)(100000 * (i + 1)));
-	for (int i = 0; i < 4; i++)
-		pthread_join(threads[i], 0);
-	return 0;
+    pthread_t threads[4];
+    for (long i = 0; i < 4; i++)
+        pthread_create(&threads[i], 0, work, (void *)(100000 * (i + 1)));
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], 0);
+    return 0;
 }
 """
 

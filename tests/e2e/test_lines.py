@@ -9,15 +9,15 @@ from support.run import arcprof, report, run
 SPIN = """#include <time.h>
 static volatile unsigned long sink;
 #define SPIN(ms) for (long end = clock() + (ms) * 1000L; clock() < end;) \\
-	for (int i = 0; i < 400000; i++) sink += i
+    for (int i = 0; i < 400000; i++) sink += i
 """
 FILES = {
     "spin.h": SPIN,
     "left.c": """#include "spin.h"
 static void work(void)
 {
-	SPIN(300);
-	SPIN(100);
+    SPIN(300);
+    SPIN(100);
 }
 void left(void) { work(); }
 """,
@@ -25,7 +25,7 @@ void left(void) { work(); }
 
 static void work(void)
 {
-	SPIN(200);
+    SPIN(200);
 }
 void left(void);
 int main(void) { left(); work(); work(); }
@@ -33,20 +33,20 @@ int main(void) { left(); work(); work(); }
     "engine.cc": """#include "spin.h"
 namespace engine {
 template <int N> struct Stage {
-	__attribute__((always_inline)) void run() const
-	{
-		SPIN(N);
-	}
+    __attribute__((always_inline)) void run() const
+    {
+        SPIN(N);
+    }
 };
 __attribute__((always_inline)) inline void both()
 {
-	Stage<300>().run();
-	Stage<100>().run();
+    Stage<300>().run();
+    Stage<100>().run();
 }
 }
 __attribute__((noinline)) void drive()
 {
-	engine::both();
+    engine::both();
 }
 int main() { drive(); }
 """,

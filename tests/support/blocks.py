@@ -137,30 +137,30 @@ EXCEPTIONS = """#include <stdexcept>
 static long sum;
 template <class T> T twice(T x)
 {
-	return x + x; // 12
+    return x + x; // 12
 }
 static void risky(int n)
 {
-	if (n % 3 == 0) // 10
-		throw std::runtime_error("x"); // 4
-	sum += n; // 6
+    if (n % 3 == 0) // 10
+        throw std::runtime_error("x"); // 4
+    sum += n; // 6
 }
 int main()
 {
-	std::vector<int> numbers;
-	for (int i = 0; i < 10; i++) // 11
-		numbers.push_back(i); // 10
-	for (int n : numbers) { // 11
-		try {
-			risky(n); // 10
-			sum += twice(n); // 6
-			sum += twice(1.5); // 6
-		} catch (const std::logic_error &) {
-			sum = 0; // 0
-		} catch (const std::exception &) {
-			sum++; // 4
-		}
-	}
+    std::vector<int> numbers;
+    for (int i = 0; i < 10; i++) // 11
+        numbers.push_back(i); // 10
+    for (int n : numbers) { // 11
+        try {
+            risky(n); // 10
+            sum += twice(n); // 6
+            sum += twice(1.5); // 6
+        } catch (const std::logic_error &) {
+            sum = 0; // 0
+        } catch (const std::exception &) {
+            sum++; // 4
+        }
+    }
 }
 """
 
