@@ -168,8 +168,8 @@ const struct command histogram_command = {
 		"Each function that was hit gets a line, in address order: its address, size,\n"
 		"section number, count and symbol.\n",
 	.examples = "  arcprof record --trace calls.bin -- ./prog\n"
-		    "  arcprof histogram -e prog calls.bin | sort -k4nr | head\n"
-		    "  zcat old.bin.gz | arcprof histogram -e prog --word-size 8 --tick\n",
+		    "  arcprof histogram -e prog --word-size 8 calls.bin | sort -k4nr | head\n"
+		    "  zcat old.bin.gz | arcprof histogram -e prog --tick\n",
 	.options = options,
 	.option_count = COUNT_OF(options),
 	.stands_in = true,

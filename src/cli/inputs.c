@@ -173,7 +173,7 @@ struct error *inputs_load(struct arguments operands, const struct input_options 
 		.warnings = warnings,
 	};
 	const struct trace_options *traces = &options->traces;
-	if (traces->has_layout && !traces->paths.count)
+	if ((traces->word_size || traces->load_address) && !traces->paths.count)
 		return error_usage(
 			"--word-size and --load-address describe a trace; name one with --trace");
 	TRY(traces->paths.count ? trace_inputs_gather(operands, warnings, &out->files)

@@ -35,6 +35,9 @@ struct error *trace_inputs_load(struct inputs *inputs, const struct input_option
 	for (uint32_t i = 0; i < traces->paths.count; i++) {
 		SCOPED(trace_stream_deinit) struct trace_stream stream = { 0 };
 		TRY(trace_options_open(traces, object, traces->paths.items[i], &stream));
+		// As the recorder writes them for such a program.
+		if (!traces->word_size && object->abi.word_size == sizeof(uint64_t))
+			TRY(trace_stream_widen(&stream));
 		TRY(trace_profile_add(&reading, &stream));
 		TRY(inputs_end_run(inputs, options));
 	}

@@ -13,8 +13,7 @@ struct error *trace_take_word_size(struct trace_options *options, const struct o
 {
 	size_t chosen;
 	TRY(command_choose(option, value, &chosen));
-	options->has_wide_words = chosen;
-	options->has_layout = true;
+	options->word_size = chosen ? sizeof(uint64_t) : sizeof(uint32_t);
 	return NULL;
 }
 
@@ -40,7 +39,7 @@ struct error *trace_take_load_address(struct trace_options *options, const char 
 	if (is_hex && is_decimal)
 		is_decimal = decimal % PAGE_SIZE == 0 || hex % PAGE_SIZE != 0;
 	options->load_address = is_decimal ? decimal : hex;
-	options->has_layout = true;
+
 	return NULL;
 }
 
@@ -48,7 +47,7 @@ struct error *trace_options_open(const struct trace_options *options, const stru
 				 const char *path, struct trace_stream *out)
 {
 	struct trace_layout layout = {
-		.abi = { options->has_wide_words ? sizeof(uint64_t) : sizeof(uint32_t),
+		.abi = { options->word_size ? options->word_size : sizeof(uint32_t),
 			 object->abi.big_endian },
 		.bias = trace_fit_bias(object, options->load_address),
 	};

@@ -9,9 +9,8 @@
 /** All zero is no trace, 32-bit words, and link addresses. */
 struct trace_options {
 	VECTOR(const char *) paths;
-	bool has_wide_words;
+	uint8_t word_size; // 0 if it was not given.
 	uint64_t load_address;
-	bool has_layout; // Either of those two was given.
 };
 
 extern const char *const trace_word_sizes[2];

@@ -35,22 +35,41 @@ static void keep_sample(struct trace_stream *stream, const uint8_t *bytes, size_
 	stream->sample_size += length;
 }
 
-struct error *trace_stream_next(struct trace_stream *stream, const uint8_t **words, size_t *count)
+// Read until the buffer holds @p wanted bytes that were not handed out, or the trace ends.
+static struct error *fill(struct trace_stream *stream, size_t wanted)
 {
-	size_t word_size = stream->layout.abi.word_size;
-	size_t size = stream->spare;
-	memmove(stream->buffer, stream->buffer + stream->given, size);
-	while (size < word_size) {
-		ssize_t got = read(stream->fd, stream->buffer + size, BUFFER_SIZE - size);
+	memmove(stream->buffer, stream->buffer + stream->given, stream->spare);
+	stream->given = 0;
+	while (stream->spare < wanted && !stream->has_ended) {
+		uint8_t *end = stream->buffer + stream->spare;
+		ssize_t got = read(stream->fd, end, BUFFER_SIZE - stream->spare);
 		if (got < 0 && errno == EINTR)
 			continue;
 		if (got < 0)
 			return error_from_errno("%s", stream->name);
-		if (!got)
-			break;
-		keep_sample(stream, stream->buffer + size, (size_t)got);
-		size += (size_t)got;
+		keep_sample(stream, end, (size_t)got);
+		stream->spare += (size_t)got;
+		stream->has_ended = !got;
 	}
+	return NULL;
+}
+
+struct error *trace_stream_widen(struct trace_stream *stream)
+{
+	TRY(fill(stream, TRACE_SAMPLE_SIZE));
+	struct cursor c = { stream->sample, stream->sample_size, .abi = stream->layout.abi };
+	while (cursor_left(&c))
+		if (cursor_u64(&c) > UINT32_MAX || c.failed)
+			return NULL;
+	stream->layout.abi.word_size = sizeof(uint64_t);
+	return NULL;
+}
+
+struct error *trace_stream_next(struct trace_stream *stream, const uint8_t **words, size_t *count)
+{
+	size_t word_size = stream->layout.abi.word_size;
+	TRY(fill(stream, word_size));
+	size_t size = stream->spare;
 	*words = stream->buffer;
 	*count = size / word_size;
 	stream->spare = size % word_size;

@@ -32,7 +32,7 @@ struct trace_stream {
 	size_t spare; // Bytes after the last whole word.
 
 	int fd;
-	bool owns_fd;
+	bool owns_fd, has_ended;
 	uint8_t *buffer;
 	size_t given;
 };
@@ -41,6 +41,10 @@ struct trace_stream {
 struct error *trace_stream_init(struct trace_stream *stream, const char *path,
 				struct trace_layout layout);
 void trace_stream_deinit(struct trace_stream *stream);
+
+/** Before any word is taken: go over to 64-bit words if every other 32-bit one at the start is 0.
+ */
+struct error *trace_stream_widen(struct trace_stream *stream);
 
 /** The next @p count whole words, which are valid until the next call. None at the end. */
 struct error *trace_stream_next(struct trace_stream *stream, const uint8_t **words, size_t *count);

@@ -1,0 +1,19 @@
+#ifndef PARTS_H
+#define PARTS_H
+
+#define APART __attribute__((noipa))
+
+// Two pages of code.
+#define NEVER_RUN(name)                 \
+	void name(void);                \
+	APART void name(void)           \
+	{                               \
+		__asm__(".space 8192"); \
+	}
+
+int marked_hot(int value);
+int marked_cold(int value);
+int with_cold_part(int value);
+int from_cxx(int value);
+
+#endif
