@@ -123,8 +123,7 @@ void arcprof_set_recording(int is_on)
 		read_clocks();
 		STORE(record->cpu, stopwatch_set(record->cpu, record->cpu_seen, !is_on));
 		STORE(record->wall, stopwatch_set(record->wall, record->wall_seen, !is_on));
-		if (!is_on)
-			counting_close_tables();
+		counting_close_tables();
 		if (thread_current)
 			sampling_settle(thread_current);
 	}

@@ -137,10 +137,20 @@ WRAPPER(sighandler_t, signal, __bsd_signal, (int signal, sighandler_t handler))
 
 #ifndef RUNTIME_IS_STATIC
 
+WRAPPER(sighandler_t, bsd_signal, , (int signal, sighandler_t handler))
+{
+	return wrap_signal(signal, handler);
+}
+
 // What `signal` is under a strict -std.
 WRAPPER(sighandler_t, __sysv_signal, , (int signal, sighandler_t handler))
 {
 	return set_handler(REAL(__sysv_signal), signal, handler, SA_RESETHAND | SA_NODEFER);
+}
+
+WRAPPER(sighandler_t, sysv_signal, , (int signal, sighandler_t handler))
+{
+	return wrap___sysv_signal(signal, handler);
 }
 
 #endif

@@ -22,7 +22,7 @@ struct walk {
 	struct registers registers;
 	struct module module, last_module;
 	bool is_return;
-	bool has_lost_sp; // Then only frame pointers are left to follow.
+	bool is_sp_guessed;
 };
 
 // A call that never returns can end its function, so a return address is looked up one byte back.
@@ -129,6 +129,7 @@ static bool return_to(struct walk *walk, uint64_t address, uint64_t sp)
 	walk->registers.pc = walk->registers.value[CPU_RETURN] = cpu_code_address(address);
 	walk->registers.value[CPU_SP] = sp;
 	walk->is_return = true;
+	walk->is_sp_guessed = false;
 	return true;
 }
 
@@ -136,6 +137,10 @@ static bool step_plain(struct walk *walk, const struct step *step)
 {
 	uint64_t *values = walk->registers.value;
 	uint64_t base = values[step->base_register] + (uint64_t)step->base_offset;
+	// A function that saves the frame pointer points it at the saved one, which beats a guess.
+	for (unsigned i = 0; walk->is_sp_guessed && i < step->saved_count; i++)
+		if (step->saved[i] == CPU_FP)
+			base = values[CPU_FP] - (uint64_t)step->saved_offsets[i];
 	for (unsigned i = 0; i < step->saved_count; i++)
 		if (!peek_word(walk->peek, base + (uint64_t)step->saved_offsets[i],
 			       &values[step->saved[i]]))
@@ -188,8 +193,7 @@ static bool step_general(struct walk *walk)
 static bool step_signal(struct walk *walk)
 {
 	uint64_t context = walk->registers.value[CPU_SP] + CPU_SIGNAL_CONTEXT;
-	if (walk->has_lost_sp ||
-	    !peek_is_readable(walk->peek, context,
+	if (!peek_is_readable(walk->peek, context,
 			      offsetof(ucontext_t, uc_mcontext) + sizeof(mcontext_t)))
 		return false;
 	cpu_interrupted((const ucontext_t *)context, &walk->registers);
@@ -225,15 +229,16 @@ static bool step_by_frame_pointer(struct walk *walk)
 	    !peek_word(walk->peek, frame + sizeof(frame), &address))
 		return false;
 	// On AArch64 the pair may lie anywhere in its frame.
-	walk->has_lost_sp = CPU_HAS_LINK_REGISTER;
-	return return_to(walk, address, frame + 2 * sizeof(frame));
+	return_to(walk, address, frame + 2 * sizeof(frame));
+	walk->is_sp_guessed = CPU_HAS_LINK_REGISTER;
+	return true;
 }
 
 static bool take_step(struct walk *walk, const struct step *step)
 {
 	if (step->kind == STEP_SIGNAL)
 		return step_signal(walk);
-	if (step->kind == STEP_NO_RULES || walk->has_lost_sp)
+	if (step->kind == STEP_NO_RULES)
 		return (!walk->is_return && step_frameless(walk)) || step_by_frame_pointer(walk);
 	return step->kind == STEP_PLAIN ? step_plain(walk, step) : step_general(walk);
 }

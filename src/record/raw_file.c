@@ -122,8 +122,17 @@ void raw_file_finish(const struct raw_file *file, uint64_t duration, uint64_t ke
 	file->header->duration = MAX(duration, 1);
 	file->header->kernel_cpu = kernel_cpu;
 	// Each process holds a shared lock for as long as it has the file mapped.
-	if (flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-		__atomic_fetch_or(&file->header->troubles, TROUBLE_STILL_RUNNING, __ATOMIC_SEQ_CST);
+	if (flock(file->fd, LOCK_EX | LOCK_NB) != 0) {
+		if (errno == EWOULDBLOCK)
+			__atomic_fetch_or(&file->header->troubles, TROUBLE_STILL_RUNNING,
+					  __ATOMIC_SEQ_CST);
+		return;
+	}
+	// The spare room may be all that the disk has for the profile.
+	uint64_t used = file->header->allocated;
+	if (used >= RECORDING_HEADER_SIZE && used < file->header->backed &&
+	    ftruncate(file->fd, (off_t)used) == 0)
+		file->header->backed = used;
 }
 
 struct error *raw_file_readable_path(const struct raw_file *file, struct arena *arena,

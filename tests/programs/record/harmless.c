@@ -27,6 +27,7 @@ enum { LAST = sizeof(wide) / sizeof(double) - 1 };
 KEEP static double take_vectors(wide a, wide b, wide c, wide d, wide e, wide f, wide g, wide h)
 {
 	wide sum = a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h;
+	NO_TAIL_CALL(); // Nor may two calls be merged.
 	return sum[0] + sum[LAST];
 }
 
