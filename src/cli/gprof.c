@@ -1,5 +1,7 @@
 // `arcprof gprof`
 #include "cli/gprof_saved.h"
+#include "cli/response_file.h"
+#include "cli/solaris_options.h"
 #include "report/order_file.h"
 
 struct job {
@@ -212,6 +214,11 @@ static struct error *analyse(struct job *job)
 struct error *gprof_run(struct invocation *invocation)
 {
 	SCOPED(job_deinit) struct job job = { .warnings = &invocation->warnings };
+	TRY(response_file_expand(&job.settings.arena, &invocation->arguments));
+	if (solaris_is_asked_for(invocation->arguments)) {
+		invocation->command = &solaris_command;
+		return solaris_run(invocation);
+	}
 	TRY(gprof_settings_parse(invocation, &job.settings));
 	if (invocation->is_done)
 		return NULL;

@@ -70,7 +70,7 @@ static struct error *check_rate(const struct quirks *quirks, const struct readin
 		return NULL;
 	uint32_t first = reading->profile->histograms.items[0].shape.rate;
 	struct bsd_layout layout;
-	if (bsd_find_layout(reading->file, reading->facts.abi, &layout) != BSD_FOUND ||
+	if (bsd_find_layout(reading->file, reading->options, &layout) != BSD_FOUND ||
 	    layout.rate == first)
 		return NULL;
 	return error_new("%s has %" PRIu32 " samples a second, and the first profile has %" PRIu32

@@ -5,6 +5,13 @@
 #include "cli/command.h"
 #include "report/gprof_source.h"
 
+enum {
+	OPTION_DEMANGLE = OPTION_LONG_ONLY,
+	OPTION_NO_DEMANGLE,
+	OPTION_CORRECTED,
+	OPTION_INLINE_FILE_NAMES,
+};
+
 enum gprof_output {
 	OUTPUT_FLAT = 1,
 	OUTPUT_GRAPH = 2,
@@ -40,7 +47,7 @@ struct gprof_settings {
 	struct arguments operands;
 };
 
-/** May set the invocation's `is_done`. */
+/** The words must have had their @FILEs expanded. May set the invocation's `is_done`. */
 struct error *gprof_settings_parse(struct invocation *invocation, struct gprof_settings *out);
 void gprof_settings_deinit(struct gprof_settings *settings);
 

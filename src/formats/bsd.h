@@ -1,4 +1,4 @@
-// BSD's gmon.out, which Cygwin, MinGW and many microcontrollers write too.
+// BSD's gmon.out, which Cygwin, MinGW, Solaris and many microcontrollers write too.
 //
 //	old header     low W, high W, u32 bytes of header and bins (padded to 24 bytes, or not)
 //	4.4BSD header  the same, u32 version, u32 rate, i32 counter type (FreeBSD), 8 spare bytes
@@ -22,6 +22,12 @@ enum {
 static inline uint32_t bsd_short_header_size(struct abi abi)
 {
 	return 2U * abi.word_size + (uint32_t)sizeof(uint32_t);
+}
+
+/** The samples a second of a file that states none. */
+static inline uint32_t bsd_tick_rate(const struct read_options *options)
+{
+	return options->tick_rate ? options->tick_rate : BSD_USUAL_RATE;
 }
 
 bool bsd_probe(const struct mapped_file *file);

@@ -18,8 +18,8 @@ static struct bsd_layout read_header(const struct mapped_file *file, struct abi 
 	layout.high = cursor_word(&c);
 	layout.arcs_offset = cursor_u32(&c);
 	layout.has_version = cursor_u32(&c) == BSD_VERSION;
-	layout.rate = layout.has_version ? cursor_u32(&c) : BSD_USUAL_RATE;
 	if (layout.has_version) {
+		layout.rate = cursor_u32(&c);
 		layout.counter_type = (int32_t)cursor_u32(&c);
 		layout.header_size += BSD_LONG_HEADER_EXTRA;
 	}
@@ -68,9 +68,10 @@ static bool callees_are_in_range(const struct mapped_file *file, const struct bs
 
 // How well an old-style layout fits the file. 0 if it does not.
 static unsigned merit(const struct mapped_file *file, const struct bsd_layout *layout,
-		      struct abi hint)
+		      const struct read_options *hints)
 {
-	if (layout->low >= layout->high || layout->arcs_offset <= layout->header_size ||
+	struct abi hint = hints->abi;
+	if (layout->low >= layout->high || layout->arcs_offset < layout->header_size ||
 	    (layout->arcs_offset - layout->header_size) % sizeof(uint16_t) != 0)
 		return 0;
 	uint64_t range = layout->high - layout->low;
@@ -85,17 +86,24 @@ static unsigned merit(const struct mapped_file *file, const struct bsd_layout *l
 	bool ends_on_arc =
 		(file->size - layout->arcs_offset) % (3 * (size_t)layout->abi.word_size) == 0;
 	bool arcs_fit = callees_are_in_range(file, layout);
+	// With no bins, only the arcs are such a sign.
+	if (!bins && (layout->arcs_offset == file->size || !arcs_fit))
+		return 0;
 	if (!is_regular && !(ends_on_arc && (arcs_fit || abi_equal(layout->abi, hint))))
 		return 0;
 
-	// Where nothing else tells the two 64-bit headers apart, GNU gprof's is the likelier.
-	bool is_unpadded = layout->header_size != PADDED_HEADER_SIZE;
-	is_regular = is_regular && (is_unpadded || !padding_may_be_samples(file, layout));
+	// Where nothing else tells the two 64-bit headers apart, GNU gprof's is the likelier,
+	// except on Solaris.
+	bool is_padded = layout->header_size == PADDED_HEADER_SIZE;
+	bool is_solaris = hints->writer == WRITER_SOLARIS;
+	is_regular =
+		is_regular && (!is_padded || is_solaris || !padding_may_be_samples(file, layout));
 	return 32U + 16U * abi_equal(layout->abi, hint) + 8U * ends_on_arc + 4U * is_regular +
-	       2U * arcs_fit + is_unpadded;
+	       2U * arcs_fit +
+	       (is_padded == (is_solaris && layout->abi.word_size == sizeof(uint64_t)));
 }
 
-enum bsd_verdict bsd_find_layout(const struct mapped_file *file, struct abi hint,
+enum bsd_verdict bsd_find_layout(const struct mapped_file *file, const struct read_options *hints,
 				 struct bsd_layout *out)
 {
 	struct bsd_layout candidates[COUNT_OF(abis) * 2];
@@ -112,9 +120,10 @@ enum bsd_verdict bsd_find_layout(const struct mapped_file *file, struct abi hint
 	enum bsd_verdict verdict = BSD_NOT_A_PROFILE;
 	unsigned best = 0;
 	for (size_t i = 0; i < count; i++) {
-		unsigned fit = merit(file, &candidates[i], hint);
+		unsigned fit = merit(file, &candidates[i], hints);
 		if (fit > best) {
 			*out = candidates[i];
+			out->rate = bsd_tick_rate(hints);
 			best = fit;
 			verdict = BSD_FOUND;
 		} else if (fit && fit == best) {

@@ -18,9 +18,9 @@ enum bsd_verdict { BSD_NOT_A_PROFILE, BSD_FOUND, BSD_AMBIGUOUS };
 
 /**
  * With a version word, the layout comes back as stated and may be inconsistent. Without one it
- * has passed every check, except that the file may end early. @p hint settles ties.
+ * has passed every check, except that the file may end early. @p hints settle ties.
  */
-enum bsd_verdict bsd_find_layout(const struct mapped_file *file, struct abi hint,
+enum bsd_verdict bsd_find_layout(const struct mapped_file *file, const struct read_options *hints,
 				 struct bsd_layout *out);
 
 /** Whether @p bins divide the range into equal parts whose size is a power of two. */

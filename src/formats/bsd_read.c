@@ -9,7 +9,7 @@ enum { USUAL_BIN_WIDTH = 4, WIDEST_BUCKET = 64 };
 bool bsd_probe(const struct mapped_file *file)
 {
 	struct bsd_layout layout;
-	return bsd_find_layout(file, (struct abi){ 0 }, &layout) != BSD_NOT_A_PROFILE;
+	return bsd_find_layout(file, &(struct read_options){ 0 }, &layout) != BSD_NOT_A_PROFILE;
 }
 
 static struct error *check_layout(const struct reading *reading, const struct bsd_layout *layout)
@@ -154,6 +154,8 @@ static struct error *read_arcs(struct reading *reading, const struct bsd_layout 
 		arc.from = gmon_caller(histogram->module, cursor_word(&c), layout->low, bucket);
 		arc.to = (struct location){ cursor_word(&c), histogram->module, .length = 1 };
 		arc.count = cursor_word(&c) & count_mask;
+		if (!arc.count && reading->options->writer == WRITER_SOLARIS)
+			continue;
 		struct error *err = counts_add_arc(reading->profile, METRIC_CALLS, &arc);
 		if (err)
 			return error_wrap(err, "%s: byte %zu", reading->file->path, offset);
@@ -169,13 +171,16 @@ static struct error *read_arcs(struct reading *reading, const struct bsd_layout 
 struct error *bsd_read(struct reading *reading)
 {
 	struct bsd_layout layout;
-	if (bsd_find_layout(reading->file, reading->options->abi, &layout) != BSD_FOUND)
+	if (bsd_find_layout(reading->file, reading->options, &layout) != BSD_FOUND)
 		return mapped_file_error(reading->file, 0,
 					 "the header fits more than one word size or byte order; "
 					 "name the executable too");
 	TRY(check_layout(reading, &layout));
 	reading->facts = (struct file_facts){
-		.format = layout.has_version ? BSD_44_NAME : "old BSD gmon.out",
+		.format = layout.has_version ? BSD_44_NAME
+			  : reading->options->writer == WRITER_SOLARIS
+				  ? "Solaris old-style gmon.out"
+				  : "old BSD gmon.out",
 		.abi = layout.abi,
 		.histogram_records = 1,
 		.holds_arcs = true,

@@ -3,6 +3,7 @@
 #include "report/gprof_page.h"
 
 enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, INDEX_WIDTH = 6, TRADITIONAL_SHIFT = 4 };
+enum { PRIMARY_GAP = 1, PRIMARY_NAME_COLUMN = 45, OTHER_NAME_COLUMN = 49 };
 
 struct graph_page {
 	struct gprof_page *page;
@@ -43,6 +44,10 @@ static struct error *end_with_label(const struct graph_page *g, size_t gap, uint
 	output_spaces(g->out, gap);
 	output_bytes(g->out, label.text, label.length);
 	output_char(g->out, '\n');
+	if (g->page->mangled)
+		gprof_page_write_mangled(
+			g->page, function,
+			g->shift + (gap == PRIMARY_GAP ? PRIMARY_NAME_COLUMN : OTHER_NAME_COLUMN));
 	return NULL;
 }
 
@@ -121,12 +126,12 @@ static void write_primary_figures(const struct graph_page *g, uint32_t entry)
 static struct error *write_function(const struct graph_page *g, uint32_t function)
 {
 	if (!edge_lists_length(&g->graph->in, function)) {
-		output_spaces(g->out, 49 + g->shift);
+		output_spaces(g->out, OTHER_NAME_COLUMN + g->shift);
 		output_text(g->out, "<spontaneous>\n");
 	}
 	TRY(write_arcs(g, function, true));
 	write_primary_figures(g, function);
-	TRY(end_with_label(g, 1, function));
+	TRY(end_with_label(g, PRIMARY_GAP, function));
 	return write_arcs(g, function, false);
 }
 
@@ -134,7 +139,8 @@ static struct error *write_cycle(const struct graph_page *g, uint32_t entry)
 {
 	uint32_t number = costs_cycle_number(g->costs, entry);
 	write_primary_figures(g, entry);
-	output_format(g->out, " <cycle %u as a whole> [%u]\n", number, g->page->number[entry]);
+	output_format(g->out, " <cycle %u as a whole>%c[%u]\n", number, g->page->cycle_gap,
+		      g->page->number[entry]);
 
 	const struct cost *costs = g->costs->entries;
 	size_t count = 0;
@@ -153,24 +159,6 @@ static struct error *write_cycle(const struct graph_page *g, uint32_t entry)
 		TRY(end_with_label(g, 5, g->lines[i].id));
 	}
 	return NULL;
-}
-
-static void write_headings(const struct graph_page *g)
-{
-	const struct gprof_style *style = &g->page->input->style;
-	if (!style->is_traditional)
-		output_text(g->out, style->is_brief
-					    ? "\t\t\tCall graph\n\n"
-					    : "\t\t     Call graph (explanation follows)\n\n");
-	gprof_page_granularity(g->page, g->costs->shown_total, "seconds");
-	if (!(g->costs->shown_total > 0))
-		output_text(g->out, " no time propagated\n\n");
-	output_text(g->out,
-		    style->is_traditional
-			    ? "                                  called/total       parents \n"
-			      "index  %time    self descendants  called+self    name    \tindex\n"
-			      "                                  called/total       children\n\n"
-			    : "index % time    self  children    called     name\n");
 }
 
 static void prefetch_far_ends(const struct graph_page *g, uint32_t function, bool want_text)
@@ -207,13 +195,15 @@ static void look_ahead(const struct graph_page *g, uint32_t position)
 static bool is_printed(const struct graph_page *g, uint32_t entry)
 {
 	const struct cost *cost = &g->costs->entries[entry];
+	if (g->page->is_unlisted && g->page->is_unlisted[entry])
+		return false;
 	bool is_function = entry < g->graph->function_count && g->page->functions[entry].is_typed;
 	return cost->is_shown && (is_function || !g->page->input->style.is_by_line) &&
 	       (g->page->input->style.shows_unused || cost->calls || cost->recursive_calls ||
 		cost->shown_self != 0 || cost->shown_children != 0);
 }
 
-struct error *gprof_graph_write(struct gprof_page *page)
+struct error *gprof_graph_write_entries(struct gprof_page *page, uint64_t limit)
 {
 	const struct gprof_style *style = &page->input->style;
 	struct graph_page g = {
@@ -227,22 +217,48 @@ struct error *gprof_graph_write(struct gprof_page *page)
 	};
 	TRY(ARENA_NEW(&page->arena, g.lines, g.graph->function_count));
 
-	gprof_sheet_begin_part(page->sheet);
-	if (!style->is_brief && style->is_traditional)
-		output_text(g.out, gprof_graph_notes);
-	write_headings(&g);
-	for (uint32_t i = 0; i < page->entry_count && !g.out->failure; i++) {
+	for (uint32_t i = 0; i < page->entry_count && limit && !g.out->failure; i++) {
 		uint32_t entry = page->by_time[i].id;
 		look_ahead(&g, i);
 		if (!is_printed(&g, entry))
 			continue;
+		limit--;
 		TRY(entry < g.graph->function_count ? write_function(&g, entry)
 						    : write_cycle(&g, entry));
 		output_text(g.out, style->is_traditional ? "\n" : "");
 		output_text(g.out, "-----------------------------------------------\n");
 		output_text(g.out, style->is_traditional ? "\n" : "");
 	}
+	return NULL;
+}
+
+static void write_headings(const struct gprof_page *page)
+{
+	const struct gprof_style *style = &page->input->style;
+	if (!style->is_traditional)
+		output_text(page->out, style->is_brief
+					       ? "\t\t\tCall graph\n\n"
+					       : "\t\t     Call graph (explanation follows)\n\n");
+	gprof_page_granularity(page, page->costs->shown_total, "seconds");
+	if (!(page->costs->shown_total > 0))
+		output_text(page->out, " no time propagated\n\n");
+	output_text(page->out,
+		    style->is_traditional
+			    ? "                                  called/total       parents \n"
+			      "index  %time    self descendants  called+self    name    \tindex\n"
+			      "                                  called/total       children\n\n"
+			    : "index % time    self  children    called     name\n");
+}
+
+struct error *gprof_graph_write(struct gprof_page *page)
+{
+	const struct gprof_style *style = &page->input->style;
+	gprof_sheet_begin_part(page->sheet);
+	if (!style->is_brief && style->is_traditional)
+		output_text(page->out, gprof_graph_notes);
+	write_headings(page);
+	TRY(gprof_graph_write_entries(page, UINT64_MAX));
 	if (!style->is_brief && !style->is_traditional)
-		output_text(g.out, gprof_graph_notes);
+		output_text(page->out, gprof_graph_notes);
 	return NULL;
 }

@@ -65,7 +65,8 @@ struct error *gprof_page_init(struct gprof_page *page, struct gprof_sheet *sheet
 				     .out = sheet->out,
 				     .input = input,
 				     .costs = input->costs,
-				     .functions = input->selection->table->functions };
+				     .functions = input->selection->table->functions,
+				     .cycle_gap = ' ' };
 	TRY(ARENA_NEW(&page->arena, page->labels, page->costs->graph->function_count));
 	TRY(order_by_name(page));
 	return order_by_time(page);
@@ -169,6 +170,14 @@ struct error *gprof_page_prepare_labels(struct gprof_page *page)
 			TRY(gprof_page_make_label(page, i));
 	}
 	return NULL;
+}
+
+void gprof_page_write_mangled(const struct gprof_page *page, uint32_t function, size_t indent)
+{
+	if (!page->mangled || !page->mangled[function])
+		return;
+	output_spaces(page->out, indent);
+	output_format(page->out, "[%s]\n", page->mangled[function]);
 }
 
 void gprof_page_granularity(const struct gprof_page *page, double total, const char *unit)

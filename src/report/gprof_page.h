@@ -28,6 +28,11 @@ struct gprof_page {
 	struct {
 		const char *path, *shown;
 	} latest_file;
+
+	// What Solaris's layout varies. The arrays are by entry, or NULL.
+	char cycle_gap;
+	const char **mangled; // What goes on a line under the name, or NULL.
+	bool *is_unlisted;
 };
 
 enum { GPROF_TAG_SIZE = 16 };
@@ -78,6 +83,12 @@ static inline void gprof_column(struct output *out, double value, size_t width)
 
 /** Write "granularity: ...", up to where the two reports differ. */
 void gprof_page_granularity(const struct gprof_page *page, double total, const char *unit);
+
+/** Write the line that goes under the name of @p function, if there is one. */
+void gprof_page_write_mangled(const struct gprof_page *page, uint32_t function, size_t indent);
+
+/** The call graph without its headings, up to @p limit entries. */
+struct error *gprof_graph_write_entries(struct gprof_page *page, uint64_t limit);
 
 struct error *gprof_flat_write(struct gprof_page *page);
 struct error *gprof_graph_write(struct gprof_page *page);
