@@ -138,6 +138,30 @@ def test_a_large_file_is_embedded_only_near_its_time_and_its_calls(tmp_path):
     assert page.source() == {number: f"line {number}" for number in near}
 
 
+class SavedWithFiles(Saved):
+    """Each function is in a file of its own name."""
+
+    def line(self, frame, module):
+        self.file = frame.partition(":")[0] + ".c"
+        return super().line(frame, module)
+
+    def text(self, string):
+        return super().text(self.file if string == "main.c" else string)
+
+
+def test_when_room_runs_out_the_lightest_files_lose_their_text(tmp_path):
+    profile = SavedWithFiles()
+    for name in ["top", *(f"f{number}" for number in range(1, 13))]:
+        (tmp_path / f"{name}.c").write_text(("x" * 399 + "\n") * 1000)
+    for number in range(1, 13):
+        for line in range(10, 900, 30):
+            profile.samples(f"top:1;f{number}:{line}", number)
+    files = Page(profile.write(tmp_path / "p"), cwd=tmp_path).data["files"]
+    assert [file["path"] for file in files] == ["top.c", *(f"f{n}.c" for n in range(12, 0, -1))]
+    assert [len(file["text"]) for file in files] == [1001] * 6 + [896] * 6 + [0]
+    assert "keep the page small" in files[-1]["note"]
+
+
 def test_source_stays_out_when_it_has_no_time_or_is_not_wanted(tmp_path):
     stacks = {"main;kept": 1, "main;other:1": 1}
     assert "a secret" in source_of(tmp_path, [b"a secret"], stacks).text

@@ -280,27 +280,42 @@ def test_a_graph_that_does_not_fit_opens_where_it_divides(browser, tmp_path):
     assert browser.flame()[0] == [("all", 100)]
 
 
-def test_block_counts_and_inlined_code_of_a_real_program(browser, tmp_path):
-    (tmp_path / "twice.h").write_text(
-        "static inline __attribute__((always_inline)) long twice(volatile long n)\n"
-        "{ return n + n; }\n"
-    )
-    (tmp_path / "main.c").write_text(
-        '#include "twice.h"\n'
-        "int main(int count, char **words) {\n"
-        "  for (volatile long i = 0; i < 5000000; i++)\n"
-        "    twice(i);\n"
-        "  if (count > 1)\n"
-        "    return *words[1];\n"
-        "}\n"
-    )
+def test_block_counts_of_a_real_program(browser, tmp_path):
+    counts = {
+        "int main(int count, char **words) {": None,
+        "for (volatile long i = 0; i < 5000; i++)": "5,001",
+        "if (count > 1)": "5,000",
+        "words++;": "0",
+        "return !*words;": "1",
+        "}": None,
+    }
+    (tmp_path / "main.c").write_text("\n".join(counts))
     runtime = ARCPROF.parent / "libarcprof-rt.so"
     run("cc", "-g", "-fsanitize-coverage=trace-pc", "main.c", runtime, cwd=tmp_path)
     arcprof("record", "./a.out", cwd=tmp_path, env={"LD_LIBRARY_PATH": str(ARCPROF.parent)})
-    browser.open(page_of(tmp_path), "#function=main")
-    runs = {row[-1].strip(): row[0] for row in browser.cells("#source-rows .row")}
-    assert runs["return *words[1];"] == "0"
-    assert runs["for (volatile long i = 0; i < 5000000; i++)"] == "5,000,001"
+        # So short a run has no samples, and then only the list of files leads to main.
+    Select(browser.open(page_of(tmp_path)).find("#source-files")).select_by_value("0")
+    shown = {row[-1]: row[0] for row in browser.cells("#source-rows .row")}
+    assert {line: count and shown[line] for line, count in counts.items()} == counts
+
+
+def test_inlined_code_is_marked_and_lines_without_text_keep_their_time(browser, tmp_path):
+    stacks = {"main:7>helper:2": 6, "main:8": 3, "main": 1}
+    browser.open(page_of(tmp_path, saved(tmp_path / "p", stacks)))
+    assert browser.cells("#table-0 .inlined") == [["helper", "inlined"]]
+    browser.click("#callers button")
+    assert browser.cells("#source-rows .row:not(.other)") == [
+        ["60.0%", "", "7", ""],
+        ["30.0%", "30.0%", "8", ""],
+    ]
+    assert "not found" in browser.text("#source-note")
+    assert browser.text("#source-hottest").endswith("10.0% on no line")
+
+
+def test_a_file_that_is_cut_short_says_so(browser, compiler):
+    compiler.write_bytes(compiler.read_bytes()[:-2000])
+    assert "cut short" in browser.open(compiler).text("body")
+    assert not browser.find("#app").is_displayed()
 
 
 def test_a_gmon_out_is_marked_as_estimated(browser, tmp_path):

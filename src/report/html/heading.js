@@ -7,7 +7,7 @@ const ENOUGH_SAMPLES = 100;
 function describeWhole({ profile, whole, sampleCount }) {
   const { data } = profile;
   if (!(whole > 0)) return ["no samples"];
-  const samples = sampleCount > 0 ? formatPlural(sampleCount, "sample") : "";
+  const samples = sampleCount >= 0 ? formatPlural(sampleCount, "sample") : "";
   if (data.unit !== "seconds") return [[bold(formatCount(whole)), ` ${data.unit}`], samples];
   const clocks = new Map([
     ["cpu", " of CPU time"],
@@ -15,7 +15,7 @@ function describeWhole({ profile, whole, sampleCount }) {
   ]);
   return [
     [bold(formatSeconds(whole)), clocks.get(data.metric) ?? ""],
-    samples && data.period ? `${samples} of ${formatSeconds(data.period)}` : samples,
+    sampleCount > 0 && data.period ? `${samples} of ${formatSeconds(data.period)}` : samples,
   ];
 }
 

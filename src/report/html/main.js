@@ -17,8 +17,8 @@ function main() {
   startTheme(flame);
   startSearchBox(explorer, new FunctionTable(explorer));
   startKeys(explorer, new Neighbours(explorer));
-  byId("detail").hidden = !profile.rowCount;
-  if (profile.rowCount) new SourceView(explorer);
+  new SourceView(explorer);
+  byId("chosen").hidden = byId("neighbours").hidden = !profile.rowCount;
 }
 
 main();

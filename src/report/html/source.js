@@ -3,52 +3,9 @@
 
 const SOURCE_ROW_PX = 19;
 const HOTTEST_LINES = 3;
-const GAP = 0; // In place of a line's number: some lines are left out here.
 
 /** Characters that are invisible, or that would reorder the text around them. */
 const UNSEEN = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
-
-/** One file: the text that was embedded, and for each line the heaviest place on it. */
-class Listing {
-  /**
-   * @param {FileData} file
-   * @param {Costs} costs
-   */
-  constructor(file, costs) {
-    this.file = file;
-    this.costs = costs;
-    /** @type {Map<number, string>} */
-    this.text = new Map();
-    let next = 0;
-    for (const item of file.text) {
-      if (typeof item === "number") next = item;
-      else this.text.set(next++, item);
-    }
-
-    const { places } = costs.profile.data;
-    const { total } = costs.places;
-    /** @type {Map<number, number>} */
-    this.places = new Map();
-    this.mostCount = NONE;
-    places.file.forEach((id, place) => {
-      if (id !== file.id) return;
-      const rival = this.places.get(places.line[place]);
-      if (rival === undefined || total[place] > total[rival]) {
-        this.places.set(places.line[place], place);
-      }
-      this.mostCount = Math.max(this.mostCount, places.count[place] ?? NONE);
-    });
-
-    /** @type {number[]} */
-    this.lines = [];
-    let last = 0;
-    for (const line of Float64Array.from([...this.text.keys(), ...this.places.keys()]).sort()) {
-      if (line > last + 1 && this.text.size) this.lines.push(GAP);
-      if (line > last) this.lines.push(line);
-      last = line;
-    }
-  }
-}
 
 class SourceView {
   /** @type {Listing | null} */
@@ -57,7 +14,7 @@ class SourceView {
   #own = new Map();
   #most = 0;
   #shown = { row: NONE, file: NONE, line: 0 };
-  #chooser = /** @type {HTMLSelectElement} */ (byId("source-files"));
+  #files;
 
   /** @param {Explorer} explorer */
   constructor(explorer) {
@@ -74,9 +31,7 @@ class SourceView {
       explorer.go({ file: this.#shown.file, line }, "source");
     });
     onKeys(byId("source"), { Enter: () => this.#chooseLine(this.list.current) });
-    this.#chooser.addEventListener("change", () => {
-      explorer.go({ file: Number(this.#chooser.value), line: 0 });
-    });
+    this.#files = new FileChooser(explorer);
     byId("source").classList.toggle("no-totals", !explorer.profile.data.isMeasured);
     explorer.watch(() => this.#update());
   }
@@ -109,6 +64,7 @@ class SourceView {
   /** @param {FileData | undefined} file */
   #explainAbsence(file) {
     const { profile, view } = this.explorer;
+    if (view.row === NONE) return "";
     if (profile.isPlaceholder(view.row)) return "This time is in no known function.";
     if (file) return "None of its lines has time or counts, so its source is not in this page.";
     return "Its lines are not known. They come from debug information: compile with -g.";
@@ -129,17 +85,19 @@ class SourceView {
     this.#own = new Map(own.map((place) => [places.line[place], place]));
     this.#most = costs.places.total[own[0]];
 
-    const start = functions.file[view.row] === file?.id ? functions.line[view.row] : 0;
-    const line = view.line || (places.line[own[0]] ?? start);
+    const isHome = file !== undefined && functions.file[view.row] === file.id;
+    const start = isHome ? functions.line[view.row] : 0;
+    const line = view.line || (places.line[own[0]] ?? (start || this.#listing?.hottestLine));
     const current = line && this.#listing ? this.#listing.lines.indexOf(line) : NONE;
     const isEmpty = current === NONE && !own.length;
-    byId("source").hidden = byId("source-bar").hidden = isEmpty;
+    this.#files.show(files, isEmpty ? undefined : file);
+    byId("source").hidden = byId("source-hottest").hidden = isEmpty;
     byId("source-empty").textContent = isEmpty ? this.#explainAbsence(file) : "";
     if (isEmpty || !this.#listing) {
       this.#shown.row = NONE;
       return;
     }
-    this.#fillBar(this.#listing, files, own, all);
+    this.#showHottest(this.#listing, own, all);
     this.#showLines(this.#listing, current, start);
   }
 
@@ -168,24 +126,13 @@ class SourceView {
 
   /**
    * @param {Listing} listing
-   * @param {FileData[]} files Those that the function has code from.
-   * @param {number[]} own Its places in the listing.
+   * @param {number[]} own The function's places in the listing.
    * @param {number[]} all And in any file or none.
    */
-  #fillBar({ file }, files, own, all) {
+  #showHottest({ file }, own, all) {
     const { costs, profile } = this.explorer;
     const { places } = profile.data;
     const { total } = costs.places;
-    const choices = files.includes(file) ? files : [file, ...files];
-    this.#chooser.replaceChildren(
-      ...choices.map((each) => new Option(shortPath(each.path), String(each.id))),
-    );
-    this.#chooser.value = String(file.id);
-    this.#chooser.hidden = choices.length < 2;
-    byId("source-path").textContent = choices.length < 2 ? shortPath(file.path) : "";
-    byId("source-path").title = this.#chooser.title = file.path;
-    byId("source-note").textContent = file.note;
-
     const hottest = own.slice(0, HOTTEST_LINES).filter((place) => total[place] > 0);
     const buttons = hottest.map((place) => {
       const line = places.line[place];
