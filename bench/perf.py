@@ -54,8 +54,8 @@ def recording(build: Path, width: int, *options: str) -> Optional[Path]:
 def against_perf_report(build: Path, rounds: int) -> None:
     arcprof = build / "arcprof"
     heading("With call chains", "`perf report --stdio`", "`arcprof report`", "Speed", "Memory")
-    for width, options in (1, []), (1, ["-z"]), (200, []):
-        folder = recording(build, width, *options)
+    for width, is_compressed in (1, False), (1, True), (200, False):
+        folder = recording(build, width, *["-z"] * is_compressed)
         if not folder:
             print("perf cannot record here; see the sysctl kernel.perf_event_paranoid")
             return
@@ -67,5 +67,5 @@ def against_perf_report(build: Path, rounds: int) -> None:
             rounds,
         )
         speed, memory = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
-        job = f"{int(samples):,} samples, {width * LAYERS:,} functions{', zstd' * bool(options)}"
+        job = f"{int(samples):,} samples, {width * LAYERS:,} functions{', zstd' * is_compressed}"
         row(job, theirs, ours, f"{speed:.1f}×", f"{memory:.2f}×")
