@@ -8,6 +8,8 @@ FUZZ_SECONDS ?= 300
 VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 UNDER_TEST = ARCPROF=$(abspath $(BUILD))/arcprof
 PYTEST = $(UNDER_TEST) $$(command -v pytest-3 || echo pytest) -n auto
+NPM_INSTALL = npm install --prefix $(BUILD) --no-save --ignore-scripts --no-audit --no-fund
+SPEEDSCOPE = 1.25.0
 FUZZ_OPTIONS = -Dfuzzer=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=2
 
 .PHONY: all demo test test-peers bench fuzz lint install dist deb clean
@@ -37,6 +39,7 @@ test:
 test-peers:
 	@scripts/need-packages build test peers
 	@$(MAKE) --no-print-directory all
+	[ -d $(BUILD)/node_modules/speedscope ] || $(NPM_INSTALL) speedscope@$(SPEEDSCOPE)
 	$(PYTEST) tests/peers --junitxml=$(RESULTS)/peers.xml $(PYTEST_OPTIONS)
 
 bench:

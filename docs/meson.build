@@ -18,7 +18,7 @@ generated = {
   '_arcprof': [['--zsh'], get_option('datadir') / 'zsh' / 'site-functions'],
 }
 foreach command : [
-  'annotate', 'gprof', 'histogram', 'info', 'merge', 'opimport', 'order', 'record', 'report',
+  'annotate', 'diff', 'gprof', 'histogram', 'info', 'merge', 'opimport', 'order', 'record', 'report',
 ]
   generated += {'arcprof-@0@.1'.format(command): [['--man', command], manuals]}
 endforeach

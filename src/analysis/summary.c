@@ -127,6 +127,26 @@ const char *summary_module(const struct summary *summary, uint32_t row)
 	return path ? path_base_name(path) : NULL;
 }
 
+bool summary_is_in_library(const struct summary *summary, uint32_t row)
+{
+	const struct named_function *named = named_of(summary, row);
+	const struct module *module =
+		named ? &summary->roster.profile->modules.items[named->module] : NULL;
+	return module && module->path && !module->is_program;
+}
+
+struct error *summary_label(struct summary *summary, struct arena *arena, uint32_t row,
+			    const char **out)
+{
+	const char *module = summary_module(summary, row);
+	TRY(summary_name(summary, row, out));
+	if (summary->rows.items[row].is_inlined)
+		return arena_format(arena, out, "%s [inlined]", *out);
+	if (module && strcmp(*out, UNKNOWN_NAME) == 0 && summary_has_modules(summary))
+		return arena_format(arena, out, "%s in %s", *out, module);
+	return NULL;
+}
+
 struct error *summary_add_rows(struct summary *summary, const bool *is_listed)
 {
 	const struct roster *roster = summary->roster.profile ? &summary->roster : NULL;

@@ -102,7 +102,11 @@ double summary_seconds(const struct summary *summary, double time);
 /** The row's name, demangled on first use. */
 struct error *summary_name(struct summary *summary, uint32_t row, const char **out);
 
-/** The same for any function of the table. */
+/** That, with a note if the row is inlined, or is the unknown code of one module of several. */
+struct error *summary_label(struct summary *summary, struct arena *arena, uint32_t row,
+			    const char **out);
+
+/** The name of any function of the table. */
 struct error *summary_function_name(struct summary *summary, struct arena *arena, uint32_t function,
 				    const char **out);
 
@@ -125,6 +129,8 @@ struct source_line summary_line(const struct summary *summary, uint32_t file, ui
 
 /** The base name of the row's executable or library, or NULL if that is not known. */
 const char *summary_module(const struct summary *summary, uint32_t row);
+
+bool summary_is_in_library(const struct summary *summary, uint32_t row);
 
 /** Whether the rows may come from more than one module. */
 static inline bool summary_has_modules(const struct summary *summary)

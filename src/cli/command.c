@@ -107,6 +107,14 @@ struct error *command_number(const struct option_spec *option, const char *value
 	return NULL;
 }
 
+struct error *command_top(const struct option_spec *option, const char *value, uint32_t *out)
+{
+	uint64_t top;
+	TRY(command_number(option, value, NONE - 1, &top));
+	*out = top ? (uint32_t)top : NONE - 1;
+	return NULL;
+}
+
 struct error *command_percent(const struct option_spec *option, const char *value, double most,
 			      double *out)
 {

@@ -60,13 +60,13 @@ struct command {
 	struct error *(*run)(struct invocation *invocation);
 };
 
-extern const struct command record_command __attribute__((weak));
-extern const struct command annotate_command __attribute__((weak));
-extern const struct command merge_command __attribute__((weak));
-extern const struct command diff_command __attribute__((weak));
-extern const struct command order_command __attribute__((weak));
-extern const struct command opimport_command __attribute__((weak));
-extern const struct command histogram_command __attribute__((weak));
+extern const struct command record_command;
+extern const struct command annotate_command;
+extern const struct command merge_command;
+extern const struct command diff_command;
+extern const struct command order_command;
+extern const struct command opimport_command;
+extern const struct command histogram_command;
 extern const struct command report_command;
 extern const struct command info_command;
 extern const struct command gprof_command;
@@ -82,6 +82,9 @@ struct error *command_parse(struct invocation *invocation, option_handler *handl
 /** Read the argument of @p option as a whole number up to @p most. */
 struct error *command_number(const struct option_spec *option, const char *value, uint64_t most,
 			     uint64_t *out);
+
+/** Read it as a number of rows, where 0 is all of them. The result is never NONE. */
+struct error *command_top(const struct option_spec *option, const char *value, uint32_t *out);
 
 /** Read it as a percentage from 0 to @p most, with or without its sign. */
 struct error *command_percent(const struct option_spec *option, const char *value, double most,

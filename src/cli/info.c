@@ -232,6 +232,7 @@ static void note_failure(struct inspection *inspection, struct error *err)
 {
 	if (!err)
 		return;
+	ticker_stop(&inspection->invocation->ticker);
 	terminal_diagnostic("", err->message);
 	error_destroy(err);
 	inspection->invocation->status = EXIT_BAD_INPUT;
@@ -256,7 +257,7 @@ static struct error *run(struct invocation *invocation)
 		return error_usage("name a file to describe");
 
 	SCOPED(inspection_deinit) struct inspection inspection = { .invocation = invocation };
-	TRY(output_init(&inspection.out, NULL));
+	TRY(command_output(invocation, &inspection.out, NULL));
 	for (size_t i = 0; i < operands.count; i++) {
 		const char *path = operands.values[i];
 		bool has_many = path_is_folder(path) && !input_files_is_one_profile(path);

@@ -13,16 +13,7 @@ static const struct command *const all_commands[] = {
 	&order_command,	 &info_command,	  &gprof_command,    &opimport_command, &histogram_command
 };
 
-static struct command_list list_commands(void)
-{
-	static const struct command *present[COUNT_OF(all_commands)];
-	size_t count = 0;
-	for (size_t i = 0; i < COUNT_OF(all_commands); i++)
-		if (all_commands[i])
-			present[count++] = all_commands[i];
-	return (struct command_list){ present, count };
-}
-#define commands list_commands()
+static const struct command_list commands = { all_commands, COUNT_OF(all_commands) };
 
 static const struct command *find_command(const char *name)
 {

@@ -81,7 +81,6 @@ static void settings_deinit(struct settings *settings)
 static struct error *take_option(void *context, const struct option_spec *option, const char *value)
 {
 	struct settings *settings = context;
-	uint64_t top;
 	size_t format;
 	switch (option->id) {
 	case 'o':
@@ -92,9 +91,7 @@ static struct error *take_option(void *context, const struct option_spec *option
 		settings->presentation = &presentations[format];
 		return NULL;
 	case OPTION_TOP:
-		TRY(command_number(option, value, NONE - 1, &top));
-		settings->top = top ? (uint32_t)top : NONE - 1;
-		return NULL;
+		return command_top(option, value, &settings->top);
 	case OPTION_SORT:
 		return command_choose(option, value, &settings->order);
 	case OPTION_LINES:

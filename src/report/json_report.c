@@ -138,23 +138,13 @@ static struct error *write_arcs(struct output *out, const struct report *report)
 	return NULL;
 }
 
-static void write_warnings(struct output *out, const struct warnings *warnings)
-{
-	output_text(out, ",\n  \"warnings\": [");
-	for (size_t i = 0; i < warnings->messages.count; i++) {
-		output_text(out, i ? ",\n    " : "\n    ");
-		json_string(out, warnings->messages.items[i]);
-	}
-	output_text(out, warnings->messages.count ? "\n  ]" : "]");
-}
-
 struct error *json_report_write(struct output *out, const struct report *report)
 {
 	write_totals(out, report->summary);
 	TRY(write_functions(out, report));
 	TRY(write_arcs(out, report));
 	TRY(json_views_write(out, report));
-	write_warnings(out, report->warnings);
+	json_warnings_member(out, report->warnings);
 	output_text(out, "\n}\n");
 	return NULL;
 }

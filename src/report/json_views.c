@@ -15,6 +15,16 @@ void json_time_member(struct output *out, const struct summary *summary, const c
 	}
 }
 
+void json_warnings_member(struct output *out, const struct warnings *warnings)
+{
+	output_text(out, ",\n  \"warnings\": [");
+	for (size_t i = 0; i < warnings->messages.count; i++) {
+		output_text(out, i ? ",\n    " : "\n    ");
+		json_string(out, warnings->messages.items[i]);
+	}
+	output_text(out, warnings->messages.count ? "\n  ]" : "]");
+}
+
 static void begin_item(struct output *out, uint32_t index)
 {
 	output_text(out, index ? ",\n    {" : "\n    {");

@@ -11,4 +11,6 @@ struct error *json_views_write(struct output *out, const struct report *report);
 void json_time_member(struct output *out, const struct summary *summary, const char *name,
 		      double time);
 
+void json_warnings_member(struct output *out, const struct warnings *warnings);
+
 #endif

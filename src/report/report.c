@@ -3,19 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-
-__attribute__((weak)) struct error *html_report_write(struct output *out,
-						      const struct report *report);
-__attribute__((weak)) struct error *svg_report_write(struct output *out,
-						     const struct report *report);
-__attribute__((weak)) struct error *dot_report_write(struct output *out,
-						     const struct report *report);
-__attribute__((weak)) struct error *folded_report_write(struct output *out,
-							const struct report *report);
-__attribute__((weak)) struct error *callgrind_report_write(struct output *out,
-							   const struct report *report);
-__attribute__((weak)) struct error *speedscope_report_write(struct output *out,
-							    const struct report *report);
+#include "report/html_report.h"
 
 const struct presentation presentations[PRESENTATIONS] = {
 	{ "text", ".txt", text_report_write, .views = VIEW_LINES | VIEW_GROUPS | VIEW_TREE },

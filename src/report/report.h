@@ -67,6 +67,11 @@ struct error *text_report_write_brief(struct output *out, const struct report *r
 				      const char *footer);
 
 struct error *json_report_write(struct output *out, const struct report *report);
+struct error *svg_report_write(struct output *out, const struct report *report);
+struct error *dot_report_write(struct output *out, const struct report *report);
+struct error *folded_report_write(struct output *out, const struct report *report);
+struct error *callgrind_report_write(struct output *out, const struct report *report);
+struct error *speedscope_report_write(struct output *out, const struct report *report);
 struct error *csv_report_write(struct output *out, const struct report *report);
 struct error *lcov_report_write(struct output *out, const struct report *report);
 

@@ -64,18 +64,6 @@ struct error *page_name(struct page *page, const char *name, size_t used)
 	return NULL;
 }
 
-struct error *page_label(struct page *page, uint32_t row, const char **out)
-{
-	const struct summary *summary = page->summary;
-	const char *module = summary_module(summary, row);
-	TRY(summary_name(page->summary, row, out));
-	if (summary->rows.items[row].is_inlined)
-		return arena_format(&page->arena, out, "%s [inlined]", *out);
-	if (module && strcmp(*out, UNKNOWN_NAME) == 0 && summary_has_modules(summary))
-		return arena_format(&page->arena, out, "%s in %s", *out, module);
-	return NULL;
-}
-
 enum ink ink_for_share(double share)
 {
 	return share >= 0.25 ? INK_HOT : share >= 0.05 ? INK_WARM : INK_PLAIN;

@@ -30,8 +30,10 @@ struct error *page_prose(struct page *page, enum ink ink, const char *format, ..
 /** Write @p name, shortened to what is left of the line after @p used columns, and end the line. */
 struct error *page_name(struct page *page, const char *name, size_t used);
 
-/** The name of a row, with a note if it is inlined, or is unknown code of some module. */
-struct error *page_label(struct page *page, uint32_t row, const char **out);
+static inline struct error *page_label(struct page *page, uint32_t row, const char **out)
+{
+	return summary_label(page->summary, &page->arena, row, out);
+}
 
 /** The ink for something that takes @p share of the time. */
 enum ink ink_for_share(double share);

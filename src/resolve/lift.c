@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "base/rounder.h"
 #include "object/call_site.h"
 #include "profile/stacks.h"
 #include "resolve/unrun_calls.h"
@@ -44,20 +45,6 @@ static struct error *add_module(const struct lift_input *input, struct namer *na
 	return stacks_module(namer->profile, module, &namer->module);
 }
 
-/** Rounds a run of shares to whole numbers so that their sum stays right. */
-struct rounder {
-	double exact;
-	uint64_t given;
-};
-
-static uint64_t round_share(struct rounder *rounder, double share)
-{
-	rounder->exact += share;
-	uint64_t before = rounder->given;
-	rounder->given = (uint64_t)round(rounder->exact);
-	return rounder->given - before;
-}
-
 static struct error *add_samples(const struct lift_input *input,
 				 const struct attribution *attribution, struct namer *namer)
 {
@@ -82,8 +69,9 @@ static struct error *add_samples(const struct lift_input *input,
 	for (uint32_t i = 0; i < attribution->pieces.count; i++) {
 		const struct bin_piece *piece = &attribution->pieces.items[i];
 		struct sample sample = { .context = NONE,
-					 .count = round_share(&counts, piece->samples),
-					 .weight = round_share(&weights, piece->ticks * per_tick) };
+					 .count = rounder_next(&counts, piece->samples),
+					 .weight =
+						 rounder_next(&weights, piece->ticks * per_tick) };
 		TRY(namer_share(namer, event,
 				&(struct stretch_sample){ piece->start, piece->end - piece->start,
 							  piece->start, piece->function, sample }));

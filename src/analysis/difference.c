@@ -1,0 +1,171 @@
+#include "analysis/difference.h"
+
+#include <math.h>
+
+#include "analysis/chance.h"
+#include "base/sort.h"
+
+// Two equal runs are called different at most this often, in all: 4%.
+static const double whole_risk = 0.01;
+static const double functions_risk = 0.03;
+
+double change_amount(const struct change *change, enum measure measure)
+{
+	if (measure == MEASURE_TIME)
+		return change->time[SIDE_NEW] - change->time[SIDE_BASE];
+	if (!change->has_calls[SIDE_BASE] || !change->has_calls[SIDE_NEW])
+		return NAN;
+	const uint64_t *calls = change->calls;
+	return calls[SIDE_NEW] >= calls[SIDE_BASE] ? (double)(calls[SIDE_NEW] - calls[SIDE_BASE])
+						   : -(double)(calls[SIDE_BASE] - calls[SIDE_NEW]);
+}
+
+static double base_of(const struct change *change, enum measure measure)
+{
+	return measure == MEASURE_TIME ? change->time[SIDE_BASE] : (double)change->calls[SIDE_BASE];
+}
+
+double change_ratio(const struct change *change, enum measure measure)
+{
+	double amount = change_amount(change, measure);
+	if (amount == 0 || isnan(amount))
+		return amount;
+	return base_of(change, measure) > 0 ? amount / base_of(change, measure) : INFINITY;
+}
+
+bool change_is_regression(const struct change *change, enum measure measure, double percent)
+{
+	return 100 * change_amount(change, measure) > percent * base_of(change, measure) &&
+	       (measure == MEASURE_CALLS || change->is_real);
+}
+
+// Each library's unknown code is a function of its own, but a program's may change its name.
+static struct error *name_row(struct difference *d, struct summary *summary, uint32_t row,
+			      const char **out)
+{
+	TRY(summary_name(summary, row, out));
+	if (strcmp(*out, UNKNOWN_NAME) != 0 || !summary_is_in_library(summary, row))
+		return NULL;
+	return arena_format(&d->arena, out, "%s in %s", *out, summary_module(summary, row));
+}
+
+static struct error *add_row(struct difference *d, struct hash_index *index, enum side side,
+			     uint32_t row)
+{
+	const struct summary_row *costs = &d->sides[side]->rows.items[row];
+	const char *name;
+	TRY(name_row(d, d->sides[side], row, &name));
+	uint32_t found = d->changes.count;
+	HASH_FOR_EACH(index, hash_string(name), id)
+		if (strcmp(d->changes.items[id].name, name) == 0)
+			found = id;
+	if (found == d->changes.count) {
+		// Times that are not known stay so: NAN times 0 is NAN.
+		struct change added = { .name = name,
+					.time = { 0 * d->whole.time[SIDE_BASE],
+						  0 * d->whole.time[SIDE_NEW] } };
+		TRY(VECTOR_PUSH(&d->changes, added));
+		TRY(hash_index_add(index, hash_string(name), found));
+	}
+	struct change *change = &d->changes.items[found];
+	change->time[side] += costs->self;
+	change->calls[side] += costs->calls;
+	change->has_calls[side] |= costs->has_calls;
+	change->is_present[side] = true;
+	d->change_of[side][row] = found;
+	return NULL;
+}
+
+static void judge(const struct difference *d, struct change *change, double risk)
+{
+	change->chance =
+		!d->knows_noise
+			? NAN
+			: chance_of_difference((struct sampled_time){ change->time[SIDE_BASE],
+								      d->sides[SIDE_BASE]->period },
+					       (struct sampled_time){ change->time[SIDE_NEW],
+								      d->sides[SIDE_NEW]->period });
+	change->is_real = d->knows_noise ? change->chance < risk
+					 : fabs(change_amount(change, MEASURE_TIME)) > 0;
+}
+
+// Bonferroni's rule, with half of the risk shared evenly and half by time. An even share alone
+// would let thousands of cold functions hide a change in a hot one.
+static void judge_all(struct difference *d)
+{
+	double whole = d->whole.time[SIDE_BASE] + d->whole.time[SIDE_NEW];
+	uint32_t timed = 0;
+	for (uint32_t i = 0; i < d->changes.count; i++)
+		timed += d->changes.items[i].time[SIDE_BASE] + d->changes.items[i].time[SIDE_NEW] >
+			 0;
+	judge(d, &d->whole, whole_risk);
+	for (struct change *change = d->changes.items; change < d->changes.items + d->changes.count;
+	     change++) {
+		double time = change->time[SIDE_BASE] + change->time[SIDE_NEW];
+		judge(d, change, time > 0 ? functions_risk * (time / whole + 1.0 / timed) / 2 : 0);
+		for (enum side side = 0; side < SIDES; side++)
+			change->has_calls[side] |= !change->is_present[side] &&
+						   change->has_calls[!side] &&
+						   d->whole.has_calls[side];
+	}
+}
+
+static uint64_t size_key(const struct change *change, enum measure measure)
+{
+	double amount = change_amount(change, measure);
+	return sort_key_falling(isnan(amount) ? 0 : fabs(amount));
+}
+
+static struct error *sort_changes(struct difference *d, enum measure measure)
+{
+	SCOPED(arena_deinit) struct arena scratch = { 0 };
+	uint32_t count = d->changes.count;
+	struct keyed *sorted;
+	const char **names;
+	uint32_t *order;
+	TRY(ARENA_NEW(&scratch, sorted, count));
+	TRY(ARENA_NEW(&scratch, names, count));
+	TRY(ARENA_NEW(&d->arena, order, count));
+	for (uint32_t i = 0; i < count; i++) {
+		sorted[i].id = i;
+		names[i] = d->changes.items[i].name;
+	}
+	TRY(sort_by_name(sorted, count, names));
+	TRY(SORT_BY(sorted, count, id,
+		    size_key(&d->changes.items[id],
+			     measure == MEASURE_TIME ? MEASURE_CALLS : MEASURE_TIME)));
+	TRY(SORT_BY(sorted, count, id, size_key(&d->changes.items[id], measure)));
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = sorted[i].id;
+	d->order[measure] = order;
+	return NULL;
+}
+
+struct error *difference_build(struct summary *base, struct summary *new, struct difference *out)
+{
+	SCOPED(hash_index_deinit) struct hash_index index = { 0 };
+	*out = (struct difference){
+		.sides = { base, new },
+		.whole = { .name = "[all]",
+			   .time = { base->total, new->total },
+			   .calls = { base->calls, new->calls },
+			   .is_present = { true, true },
+			   .has_calls = { base->calls > 0, new->calls > 0 } },
+		.knows_noise = !isnan(base->samples) && !isnan(new->samples) && base->period > 0 &&
+			       new->period > 0,
+	};
+	for (enum side side = 0; side < SIDES; side++) {
+		TRY(ARENA_NEW(&out->arena, out->change_of[side], out->sides[side]->rows.count));
+		for (uint32_t row = 0; row < out->sides[side]->rows.count; row++)
+			TRY(add_row(out, &index, side, row));
+	}
+	judge_all(out);
+	TRY(sort_changes(out, MEASURE_TIME));
+	return sort_changes(out, MEASURE_CALLS);
+}
+
+void difference_deinit(struct difference *difference)
+{
+	vector_deinit(&difference->changes);
+	arena_deinit(&difference->arena);
+}
