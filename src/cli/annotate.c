@@ -70,6 +70,7 @@ struct views {
 	struct lines lines;
 	struct margin margin;
 	region_list regions;
+	bool lacks_debug_info;
 };
 
 static void views_deinit(struct views *views)
@@ -95,7 +96,9 @@ static struct error *build_views(struct settings *settings, struct summary *summ
 					   settings->output);
 	}
 	TRY(name_filter_warn(&settings->files, "file", "source file", warnings));
+	uint32_t warned = warnings->messages.count;
 	TRY(diagnose_lines(profile, warnings));
+	out->lacks_debug_info = warnings->messages.count > warned;
 	TRY(lines_build(summary, &out->lines));
 	TRY(margin_build(summary, &out->lines, &out->margin));
 	return margin_regions(&out->margin,
@@ -126,7 +129,9 @@ static struct error *present(struct settings *settings, struct analysis *analysi
 	TRY(build_views(settings, report.summary, warnings, &views));
 	TRY(command_output(invocation, &out, settings->output));
 	report.screen = terminal_screen(out.file.fd);
-	if (!views.regions.count && !settings->files.patterns.count) {
+	// A stray sample in a library that has lines must not hide a program that has none.
+	bool has_little = views.lacks_debug_info && views.margin.self < report.summary->total / 2;
+	if ((!views.regions.count || has_little) && !settings->files.patterns.count) {
 		// With no line to show, the functions are the best there is.
 		TRY(summary_sort(report.summary, ORDER_SELF, &report.order));
 		TRY(text_report_write(&out, &report));

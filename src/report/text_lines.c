@@ -12,7 +12,10 @@ static struct error *add_line(struct grid *grid, const struct line_cost *line)
 	struct summary *summary = page->summary;
 	struct source_line place = summary_line(summary, line->file, line->line);
 	struct grid_row row = { .share = summary_share(summary, line->time) };
-	TRY(summary_function_name(summary, &page->arena, line->function, &row.name));
+	// Without a line, only the label tells two functions of one name apart.
+	uint32_t listed = place.file ? NONE : summary->row_of[line->function];
+	TRY(listed == NONE ? summary_function_name(summary, &page->arena, line->function, &row.name)
+			   : page_label(page, listed, &row.name));
 	if (place.file) {
 		TRY(arena_format(&page->arena, &row.indent, "%s:%u  ", path_base_name(place.file),
 				 place.line));
