@@ -1,4 +1,6 @@
 // The hottest lines of source.
+#include <inttypes.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "report/text_grid.h"
@@ -12,10 +14,13 @@ static struct error *add_line(struct grid *grid, const struct line_cost *line)
 	struct summary *summary = page->summary;
 	struct source_line place = summary_line(summary, line->file, line->line);
 	struct grid_row row = { .share = summary_share(summary, line->time) };
-	// Without a line, only the label tells two functions of one name apart.
 	uint32_t listed = place.file ? NONE : summary->row_of[line->function];
 	TRY(listed == NONE ? summary_function_name(summary, &page->arena, line->function, &row.name)
 			   : page_label(page, listed, &row.name));
+	// Without a line, only its address tells a static function from another of its name.
+	if (listed != NONE && summary->rows.items[listed].function->is_local)
+		TRY(arena_format(&page->arena, &row.name, "%s [0x%" PRIx64 "]", row.name,
+				 summary_symbol(summary, listed).address));
 	if (place.file) {
 		TRY(arena_format(&page->arena, &row.indent, "%s:%u  ", path_base_name(place.file),
 				 place.line));

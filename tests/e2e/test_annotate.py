@@ -257,6 +257,7 @@ def test_a_call_has_the_time_of_its_callee_once_even_in_a_library(folder):
     saved = blocks.record(folder, "main.c", compiler=["gcc"])
     text = annotate("--file", "main.c", saved).stdout
     assert "main.c:8 in fill" in text and "in calls to code without source" in text
+    text = annotate("--whole-files", "--file", "main.c", saved).stdout
     totals = [
         float(re.search(rf"([\d.]+) ms +\d+ +{call}", text)[1])
         for call in (r"fill\(5", r"fill\(depth", r"memset\(")
