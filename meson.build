@@ -21,6 +21,11 @@ add_project_arguments(
   language: 'c',
 )
 
+subdir('runtime')
+if get_option('runtime_only')
+  subdir_done()
+endif
+
 libraries = [
   dependency('libelf'),
   dependency('libdw'),
@@ -32,7 +37,6 @@ libraries = [
   dependency('libzstd'),
 ]
 
-subdir('runtime')
 # Only now, because the runtime must stay free of instrumentation.
 fuzzing = get_option('fuzzer') ? ['-fsanitize=fuzzer-no-link'] : []
 subdir('src')

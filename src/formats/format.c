@@ -11,10 +11,8 @@
 #include "formats/perf.h"
 #include "formats/pprof.h"
 #include "formats/recording.h"
+#include "formats/solaris.h"
 #include "profile/counts.h"
-
-__attribute__((weak)) bool solaris_probe(const struct mapped_file *file);
-__attribute__((weak)) struct error *solaris_read(struct reading *reading);
 
 static const struct format formats[] = {
 	{ .name = "recording", .probe = recording_probe, .read = recording_read },
@@ -55,8 +53,7 @@ static const struct unread_format *find_unread(const struct mapped_file *file)
 const struct format *format_detect(const struct mapped_file *file)
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		if (formats[i].probe && !(formats[i].is_of_one_program && find_unread(file)) &&
-		    formats[i].probe(file))
+		if (!(formats[i].is_of_one_program && find_unread(file)) && formats[i].probe(file))
 			return &formats[i];
 	return NULL;
 }

@@ -59,9 +59,10 @@ def test_random_stacks_add_up(tmp_path, seed):
         ("a;b 1.5\na 0.25\n", {"b": 1.5, "a": 0.25}),
         ("a;;b 1\n 2\n", {"b": 1, "[unknown]": 2}),
         ("main;f.part.0 1\nmain;f 1\n_ZN2ns5parseEi 4\n", {"f": 2, "ns::parse(int)": 4}),
+        ("main.main;main.cold 3\n", {"main.cold": 3}),
         ("f;" * 200_000 + "g 1\n", {"g": 1}),
     ],
-    ids=["flat", "like-nm", "fractions", "empty-names", "symbols", "deep"],
+    ids=["flat", "like-nm", "fractions", "empty-names", "symbols", "go", "deep"],
 )
 def test_unusual_stacks(tmp_path, text, expected):
     assert report(write(tmp_path, text)).column("self_value") == expected

@@ -2,11 +2,15 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "analysis/call_tree.h"
 #include "analysis/summary_estimate.h"
 #include "analysis/summary_named.h"
 #include "analysis/symspec.h"
+#include "formats/oprofile_abi.h"
+#include "formats/oprofile_table.h"
+#include "formats/perf_symbols.h"
 #include "formats/pprof.h"
 #include "object/static_calls.h"
 #include "report/report.h"
@@ -151,16 +155,77 @@ static struct error *read_symspec(const char *name, struct mapped_file *file,
 	return symspec_parse(&warnings->arena, text, &spec);
 }
 
+static struct error *read_oprofile(const char *name, struct mapped_file *file,
+				   struct warnings *warnings)
+{
+	SCOPED(output_deinit) struct output out = { 0 };
+	struct oprofile_table table;
+	TRY(read_profile(name, file, warnings));
+	TRY(oprofile_table_open(file, NULL, &table));
+	TRY(output_init(&out, "/dev/null"));
+	return oprofile_table_write(&table, &out);
+}
+
+/** For the parsers that open their own file. */
+struct copy {
+	char folder[sizeof("/tmp/arcprof-fuzz-XXXXXX")];
+	char path[sizeof("/tmp/arcprof-fuzz-XXXXXX/perf-1.map")];
+};
+
+static void copy_init(struct copy *copy, const struct mapped_file *file)
+{
+	*copy = (struct copy){ .folder = "/tmp/arcprof-fuzz-XXXXXX" };
+	require(mkdtemp(copy->folder) != NULL, "a folder can be made");
+	snprintf(copy->path, sizeof(copy->path), "%s/perf-1.map", copy->folder);
+	FILE *stream = fopen(copy->path, "w");
+	require(stream && fwrite(file->data, 1, file->size, stream) == file->size &&
+			fclose(stream) == 0,
+		"a file can be written");
+}
+
+static void copy_deinit(struct copy *copy)
+{
+	unlink(copy->path);
+	rmdir(copy->folder);
+}
+
+static struct error *read_abi(const char *name, struct mapped_file *file, struct warnings *warnings)
+{
+	(void)name;
+	SCOPED(copy_deinit) struct copy copy;
+	struct oprofile_layout layout;
+	copy_init(&copy, file);
+	return oprofile_abi_read(copy.path, warnings, &layout);
+}
+
+static struct error *read_jit_map(const char *name, struct mapped_file *file,
+				  struct warnings *warnings)
+{
+	(void)name;
+	SCOPED(copy_deinit) struct copy copy;
+	SCOPED(perf_symbols_deinit) struct perf_symbols symbols = { 0 };
+	copy_init(&copy, file);
+	const char *path = copy.path;
+	struct read_options options = { .input_paths = &path, .input_count = 1 };
+	TRY(perf_symbols_of_process(
+		&(struct reading){ .file = file, .options = &options, .warnings = warnings }, 1,
+		&symbols));
+	for (uint32_t i = 0; i < symbols.symbols.count; i++)
+		perf_symbols_find(&symbols, symbols.symbols.items[i].start);
+	return symbols.symbols.count ? NULL : error_new("%s names nothing", file->path);
+}
+
 static const struct target {
 	const char *name;
 	struct error *(*read)(const char *name, struct mapped_file *file,
 			      struct warnings *warnings);
 } targets[] = {
-	{ "gmon", read_profile },	{ "bsd", read_profile },      { "solaris", read_profile },
-	{ "ld_profile", read_profile }, { "oprofile", read_profile }, { "perf", read_profile },
-	{ "gperftools", read_profile }, { "pprof", read_profile },    { "folded", read_profile },
-	{ "recording", read_profile },	{ "elf", read_program },      { "pe", read_program },
-	{ "nm", read_program },		{ "symspec", read_symspec },
+	{ "gmon", read_profile },	{ "bsd", read_profile },       { "solaris", read_profile },
+	{ "ld_profile", read_profile }, { "oprofile", read_oprofile }, { "perf", read_profile },
+	{ "gperftools", read_profile }, { "pprof", read_profile },     { "folded", read_profile },
+	{ "recording", read_profile },	{ "elf", read_program },       { "pe", read_program },
+	{ "nm", read_program },		{ "symspec", read_symspec },   { "abi", read_abi },
+	{ "jit_map", read_jit_map },
 };
 
 static enum fuzz_outcome run_target(const struct target *target, const uint8_t *data, size_t size)

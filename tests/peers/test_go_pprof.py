@@ -55,7 +55,7 @@ def without_names(path, keeps_mappings=True):
 
 def test_a_cpu_profile_zipped_bare_and_saved(folder):
     expected = top(folder / "cpu.pprof", "-unit=ns")
-    assert {"main.heavy", "main.spin"} <= set(expected)
+    assert {"main.heavy", "main.cold", "main.spin"} <= set(expected)
     (folder / "bare").write_bytes(gzip.decompress((folder / "cpu.pprof").read_bytes()))
     arcprof("merge", "-o", folder / "saved", folder / "cpu.pprof")
     for name in "cpu.pprof", "bare", "saved":

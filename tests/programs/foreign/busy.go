@@ -22,6 +22,9 @@ func spin(rounds int) {
 //go:noinline
 func heavy() { spin(100000000) }
 
+//go:noinline
+func cold() { spin(100000000) }
+
 type parser[T any] struct{ value T }
 
 //go:noinline
@@ -51,6 +54,7 @@ func main() {
 	pprof.Lookup("goroutine").WriteTo(create("goroutine.pprof"), 0)
 	pprof.StartCPUProfile(create("cpu.pprof"))
 	heavy()
+	cold()
 	(&parser[int]{}).light()
 	pprof.StopCPUProfile()
 }
