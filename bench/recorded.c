@@ -14,23 +14,17 @@ enum { MOST_THREADS = 64, DEPTH = 30 };
 static long count;
 
 // 512 functions, each called from a place of its own.
+// clang-format off
 #define EIGHT(X, p) X(p##0) X(p##1) X(p##2) X(p##3) X(p##4) X(p##5) X(p##6) X(p##7)
-#define EIGHT_2(X, p)  \
-	EIGHT(X, p##0) \
-	EIGHT(X, p##1) \
-	EIGHT(X, p##2) EIGHT(X, p##3) EIGHT(X, p##4) EIGHT(X, p##5) EIGHT(X, p##6) EIGHT(X, p##7)
-#define EIGHT_3(X, p)                                                                        \
-	EIGHT_2(X, p##0)                                                                     \
-	EIGHT_2(X, p##1)                                                                     \
-	EIGHT_2(X, p##2) EIGHT_2(X, p##3) EIGHT_2(X, p##4) EIGHT_2(X, p##5) EIGHT_2(X, p##6) \
-		EIGHT_2(X, p##7)
-#define DEFINE(id)                             \
-	KEEP static long leaf_##id(long value) \
-	{                                      \
-		OPAQUE(value);                 \
-		return value + (id);           \
-	}
+#define EIGHT_2(X, p) \
+	EIGHT(X, p##0) EIGHT(X, p##1) EIGHT(X, p##2) EIGHT(X, p##3) \
+	EIGHT(X, p##4) EIGHT(X, p##5) EIGHT(X, p##6) EIGHT(X, p##7)
+#define EIGHT_3(X, p) \
+	EIGHT_2(X, p##0) EIGHT_2(X, p##1) EIGHT_2(X, p##2) EIGHT_2(X, p##3) \
+	EIGHT_2(X, p##4) EIGHT_2(X, p##5) EIGHT_2(X, p##6) EIGHT_2(X, p##7)
+#define DEFINE(id) KEEP static long leaf_##id(long value) { OPAQUE(value); return value + (id); }
 #define CALL(id) sum = leaf_##id(sum);
+// clang-format on
 
 EIGHT_3(DEFINE, 1)
 

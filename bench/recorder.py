@@ -2,10 +2,10 @@
 
 import re
 import shutil
-import statistics
 import subprocess
 import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple, Optional, Sequence
 
 from timing import Command, heading, row
@@ -37,7 +37,10 @@ def medians(commands: Sequence[Command], folder: Path, rounds: int) -> list[Opti
     """The commands take turns, so that a busy spell hits them all."""
     turns = [[run_once(command, folder) for command in commands] for _ in range(rounds)]
     done = [[run for run in runs if run] for runs in zip(*turns)]
-    return [Run(*map(statistics.median, zip(*runs))) if runs else None for runs in done]
+    return [
+        Run(median(run.inside for run in runs), median(run.whole for run in runs)) if runs else None
+        for runs in done
+    ]
 
 
 def per_call(arcprof: Path, folder: Path, rounds: int) -> None:
@@ -68,10 +71,11 @@ def per_call(arcprof: Path, folder: Path, rounds: int) -> None:
 
 
 def sampling(arcprof: Path, folder: Path, rounds: int) -> None:
+    perf = "perf record -N -o perf.data -e cpu-clock -F 250 --call-graph dwarf"
     gperftools = ["CPUPROFILE=gperftools.out", "CPUPROFILE_FREQUENCY=250"]
     tools: dict[str, Command] = {
         "arcprof": [arcprof, "record", "-q"],
-        "perf, `--call-graph dwarf`": "perf record -N -o perf.data -e cpu-clock -F 250 --call-graph dwarf".split(),
+        "perf, `--call-graph dwarf`": perf.split(),
         "gperftools": ["env", "LD_PRELOAD=libprofiler.so.0", *gperftools],
         "gprofng": "gprofng collect app -p 4 -O experiment.er".split(),
     }
@@ -98,7 +102,8 @@ def run(build: Path, rounds: int) -> None:
     folder = build / "workloads" / "recorder"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for name, flags in ("plain", []), ("pg", ["-pg"]), ("instrumented", ["-finstrument-functions"]):
-        subprocess.run(["cc", "-O2", "-pthread", *flags, SOURCE, "-o", folder / name], check=True)
+    builds = {"plain": "-O2", "pg": "-pg", "instrumented": "-finstrument-functions"}
+    for name, flag in builds.items():
+        subprocess.run(["cc", "-O2", "-pthread", flag, SOURCE, "-o", folder / name], check=True)
     per_call(build / "arcprof", folder, rounds)
     sampling(build / "arcprof", folder, rounds)

@@ -62,8 +62,11 @@ runtime_arguments = [
   # A hook runs while its caller's arguments are in the vector registers, so the runtime must not
   # use them, nor have its loops turned into calls to the C library, which would.
   '-mgeneral-regs-only',
-  '-ffreestanding',
-] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns', '-mno-outline-atomics')
+  '-fno-builtin',
+] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
+if cpu == 'aarch64'
+  runtime_arguments += '-mno-outline-atomics'
+endif
 # Optimised in any build: the hooks rely on inlining, and a new thread on a tail call.
 runtime_options = ['optimization=2', 'b_sanitize=none', 'b_coverage=false', 'b_lto=false']
 
@@ -101,6 +104,7 @@ shared_library(
     '-Wl,-z,initfirst,-z,now,-z,nodelete,-Bsymbolic',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-fno-sanitize=all',
+    '-nostartfiles', # Their code would be outside the runtime's sections, and show in stacks.
   ],
   link_depends: 'exports.map',
   link_language: 'c',

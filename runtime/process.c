@@ -1,7 +1,7 @@
 #include "process.h"
 
 #include <errno.h>
-#include <pthread.h>
+
 #include <sys/auxv.h>
 
 #include "counting.h"
@@ -10,6 +10,9 @@
 #include "signals.h"
 #include "text.h"
 #include "wrap.h"
+
+// `pthread_atfork` is a stub around this, and needs the start files that the library goes without.
+int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), void *owner);
 
 struct process process;
 
@@ -157,7 +160,7 @@ static void begin_recording(char **environment)
 		near_hooks_install();
 	threads_init();
 	signals_init();
-	pthread_atfork(NULL, NULL, process_restart);
+	__register_atfork(NULL, NULL, process_restart, NULL);
 	write_record(system_clock(CLOCK_PROCESS_CPUTIME_ID));
 	*is_current = true;
 	process.is_current = is_current;

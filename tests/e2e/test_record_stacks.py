@@ -55,6 +55,7 @@ def test_stacks_pass_through_exceptions(tmp_path):
 def test_libraries_at_one_address_stay_apart(tmp_path):
     build_plugins(tmp_path)
     profile = record(tmp_path, build("loader.c"), "reuse")
+    assert int(profile.result.stdout) > 0, "no address was used twice"
     assert (calls(profile, "first"), calls(profile, "other")) == (30, 21)
     assert burnt(profile, "first", 0.06) and burnt(profile, "other", 0.18)
     assert profile.function("other")["module"] == "other.so"
