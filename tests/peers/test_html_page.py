@@ -79,11 +79,11 @@ def test_a_choice_in_any_pane_shows_in_all_of_them(browser, compiler):
         accent = [box.label for box in browser.boxes() if box.colour == "#3558c7"]
         return browser.chosen, browser.text("#table .current .name"), accent, hot_lines(browser)
 
-    browser.open(compiler).point_at("check").click().perform()
+    browser.open(compiler).point_at("check", clicks=1)
     lines = {"code 8": ("15.0%", ""), "code 9": ("25.0%", "5.0%")}
     assert choice() == ("check", "check", ["check"], lines)
     assert [(row[0], row[-1]) for row in browser.cells("#callees .neighbour")] == [
-        ("its own code", "5.0%"),
+        ("self", "5.0%"),
         ("memcpy", "20.0%"),
         ("lex", "15.0%"),
     ]
@@ -96,14 +96,14 @@ def test_a_choice_in_any_pane_shows_in_all_of_them(browser, compiler):
 
 
 def test_zoom_invert_and_focus(browser, compiler):
-    browser.open(compiler).point_at("memcpy").perform()
+    browser.open(compiler).point_at("memcpy")
     assert "20.0% (200 ms) ±2.5" in browser.text("#tooltip")
-    browser.point_at("check").double_click().perform()
+    browser.point_at("check", clicks=2)
     assert browser.flame()[2:] == [
         [("check", 100)],
         [("memcpy", 50), ("lex", pytest.approx(37.5, abs=0.5))],
     ]
-    browser.point_at("all").click().perform()
+    browser.point_at("all", clicks=1)
     assert browser.flame() == WHOLE_FLAME
 
     browser.click("#bottom-up")
@@ -201,7 +201,7 @@ def test_back_forward_and_links(browser, compiler):
     steps = [
         lambda: browser.press("2", Keys.DOWN, Keys.DOWN, Keys.DOWN),
         lambda: browser.press("i"),
-        lambda: browser.point_at("lex").click().perform(),
+        lambda: browser.point_at("lex", clicks=1),
         lambda: browser.click("#zoom"),
         lambda: browser.press("t"),
         lambda: browser.press("/", "e|x"),
@@ -230,8 +230,9 @@ def test_a_link_that_does_not_fit_says_so(browser, compiler):
 
 
 def test_functions_of_one_name_have_links_of_their_own(browser, tmp_path):
-    page = page_of(tmp_path, saved(tmp_path / "p", {"init": 3, "init@lib.so": 1}))
+    page = page_of(tmp_path, saved(tmp_path / "p", {"init": 3, "init:5@lib.so": 1}))
     browser.open(page).click("#table-1")
+    assert browser.cells("#table-1 .name") == [["init", "lib.so, main.c"]]
     assert "25.0%" in browser.open(page, browser.view).text("#chosen-facts")
 
 
@@ -246,7 +247,7 @@ def test_hostile_names_stay_text(browser, tmp_path):
     assert [label for label, _ in browser.flame()[2]] == browser.names()[:-1] == names
     assert hot_lines(browser) == {names[0] + "\ufffd": ("22.2%", "22.2%")}
     assert names[0] in browser.text("#groups")
-    browser.point_at(names[0]).perform()
+    browser.point_at(names[0])
     assert browser.text("#tooltip").startswith(names[0])
     browser.click("#table-3")
     assert browser.open(page, browser.view).chosen == names[3]
@@ -280,6 +281,11 @@ def test_a_graph_that_does_not_fit_opens_where_it_divides(browser, tmp_path):
     assert browser.flame()[0] == [("all", 100)]
 
 
+def test_it_does_not_open_on_time_that_is_in_no_function(browser, tmp_path):
+    browser.open(page_of(tmp_path, saved(tmp_path / "p", {"[unsampled]": 6, "f": 1})))
+    assert (browser.chosen, browser.names()) == ("f", ["[unsampled]", "f"])
+
+
 def test_block_counts_of_a_real_program(browser, tmp_path):
     counts = {
         "int main(int count, char **words) {": None,
@@ -293,7 +299,7 @@ def test_block_counts_of_a_real_program(browser, tmp_path):
     runtime = ARCPROF.parent / "libarcprof-rt.so"
     run("cc", "-g", "-fsanitize-coverage=trace-pc", "main.c", runtime, cwd=tmp_path)
     arcprof("record", "./a.out", cwd=tmp_path, env={"LD_LIBRARY_PATH": str(ARCPROF.parent)})
-        # So short a run has no samples, and then only the list of files leads to main.
+    # So short a run has no samples, and then only the list of files leads to main.
     Select(browser.open(page_of(tmp_path)).find("#source-files")).select_by_value("0")
     shown = {row[-1]: row[0] for row in browser.cells("#source-rows .row")}
     assert {line: count and shown[line] for line, count in counts.items()} == counts

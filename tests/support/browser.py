@@ -126,11 +126,14 @@ class Browser:
             for y in sorted({box.y for box in boxes})
         ]
 
-    def point_at(self, label):
-        """A chain of actions that starts with the mouse on the first frame of that name."""
+    def point_at(self, label, clicks=0):
+        """Move the mouse to the first frame of that name. Two clicks are double however slow."""
         box = next(box for box in self.boxes() if box.label == label)
         corner = self.evaluate("document.querySelector('canvas').getBoundingClientRect()")
-        chain = ActionChains(self.driver, duration=0)
-        x, y = corner["x"] + box.x + box.width / 2, corner["y"] + box.y + 8
-        chain.w3c_actions.pointer_action.move_to_location(int(x), int(y))
-        return chain
+        at = dict(x=corner["x"] + box.x + box.width / 2, y=corner["y"] + box.y + 8)
+        self.command("Input.dispatchMouseEvent", type="mouseMoved", **at)
+        for count in range(1, clicks + 1):
+            for kind in "mousePressed", "mouseReleased":
+                self.command(
+                    "Input.dispatchMouseEvent", type=kind, button="left", clickCount=count, **at
+                )

@@ -92,7 +92,7 @@ class Neighbours {
     const { costs, profile } = this.explorer;
     const share = element("span", "share", Number.isNaN(time) ? "" : costs.formatShare(time));
     if (kind === "own") {
-      return element("div", "neighbour aside", element("span", "name", "its own code"), share);
+      return element("div", "neighbour aside", element("span", "name", "self"), share);
     }
     if (kind === "rest") {
       const name = element("span", "name", `${formatCount(row)} more…`);

@@ -208,13 +208,14 @@ class Profile {
     return this.data.unit === "seconds" ? formatSeconds(time) : formatBrief(time);
   }
 
-  /** The function that the command line asked about, or else the hottest. */
+  /** The function that the command line asked about, or else the hottest real one. */
   firstChoice() {
     const { self, calls } = this.data.functions;
     let best = this.rowCount ? 0 : NONE;
     for (let row = 1; row < this.rowCount; row++) {
       const lead =
         Number(this.has(row, FLAG_FOCUSED)) - Number(this.has(best, FLAG_FOCUSED)) ||
+        Number(this.isPlaceholder(best)) - Number(this.isPlaceholder(row)) ||
         (self[row] ?? 0) - (self[best] ?? 0) ||
         (calls[row] ?? 0) - (calls[best] ?? 0);
       if (lead > 0) best = row;

@@ -11,6 +11,8 @@ class FunctionTable {
   /** @type {Costs | null} */
   #costs = null;
   #listed = "";
+  /** @type {Set<string>} Those of more than one function. */
+  #sharedNames = new Set();
 
   /** @param {Explorer} explorer */
   constructor(explorer) {
@@ -22,6 +24,9 @@ class FunctionTable {
     );
     this.list.onClick((index) => explorer.go({ row: this.#rows[index] }));
     this.list.onArrows((index) => explorer.go({ row: this.#rows[index] }, "table"));
+
+    const seen = new Set();
+    for (const name of profile.names) (seen.has(name) ? this.#sharedNames : seen).add(name);
 
     const mostCalls = profile.calls.reduce((most, calls) => (calls > most ? calls : most), 0);
     const callsWidth = Math.max(formatCount(mostCalls).length, 6) * 8 + 14;
@@ -122,9 +127,11 @@ class FunctionTable {
     const remarks = [
       profile.has(row, FLAG_INLINED) ? "inlined" : "",
       profile.isInLibrary(row) && !profile.isPlaceholder(row) ? profile.module(row) : "",
+      this.#sharedNames.has(profile.names[row]) ? profile.definition(row).replace(/.*\//, "") : "",
       cycle ? `cycle ${cycle}` : "",
     ];
-    name.append(...remarks.filter(Boolean).map((remark) => element("small", "", remark)));
+    const remark = remarks.filter(Boolean).join(", ");
+    if (remark) name.append(element("small", "", remark));
     const margin = costs.margin(costs.samples[row]);
     return element(
       "div",
