@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import statistics
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from subjects import HERE, SUBJECTS, Subject
 from timing import Command, heading, measure, row
 
 PAGE = 4096
+# Where code starts within a page moves the misses by a quarter or more, through conflicts with the
+# C library's code. So each order is linked at several offsets, and the figures are means.
+OFFSETS = range(0, PAGE, PAGE // 8)
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--demangle=no"]
 CACHES = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
 
@@ -37,6 +41,11 @@ class Bench(NamedTuple):
         libraries = [w if w.startswith("-") else f"{variant}/{w}" for w in self.subject.libraries]
         self.run(["gcc", "-fuse-ld=lld", *flags, "-o", f"{variant}/prog", *objects, *libraries])
         return f"{variant}/prog"
+
+    def padding(self, size: int) -> str:
+        """Constants that push the code along, since lld puts them before it."""
+        (self.folder / "padding.c").write_text(f"const char padding[{size + 1}] = {{ 1 }};")
+        return "padding.c"
 
     def pages(self, arguments: list[str]) -> int:
         done = self.run(["release/prog", *arguments], LD_PRELOAD="./pages.so")
@@ -98,12 +107,15 @@ def gain_on(bench: Bench) -> None:
         "I1 misses, other workload",
     )
     for name, flags in orders.items():
-        bench.link("release", "-Wl,--no-warn-symbol-ordering", *flags)
-        if bench.run(["release/prog", *subject.other]).stdout != expected:
-            raise SystemExit(f"bench: {subject.name} behaves differently in the order of {name}")
-        trained = bench.pages(subject.training)
-        misses = f"{bench.misses(subject.other):,}"
-        row(name, trained, f"{trained / least - 1:+.0%}", bench.pages(subject.other), misses)
+        figures = []
+        for offset in OFFSETS:
+            bench.link("release", "-Wl,--no-warn-symbol-ordering", bench.padding(offset), *flags)
+            if bench.run(["release/prog", *subject.other]).stdout != expected:
+                raise SystemExit(f"bench: {subject.name} behaves differently in the order {name}")
+            pages = bench.pages(subject.training), bench.pages(subject.other)
+            figures.append((*pages, bench.misses(subject.other)))
+        trained, other, misses = map(statistics.fmean, zip(*figures))
+        row(name, f"{trained:.1f}", f"{trained / least - 1:+.1%}", f"{other:.1f}", f"{misses:,.0f}")
 
 
 def gain(build: Path, _rounds: int) -> None:
