@@ -18,9 +18,7 @@ def counts(command: Command, folder: Path) -> list[list[str]]:
 
 def against_baseline(build: Path, rounds: int) -> None:
     folder = workload(build, f"--functions {FUNCTIONS} --trace {ADDRESSES}")
-    subprocess.run(
-        ["gcc", "-O3", "-o", folder / "plain", HERE / "plain_histogram.c"], check=True
-    )
+    subprocess.run(["gcc", "-O3", "-o", folder / "plain", HERE / "plain_histogram.c"], check=True)
     listing = subprocess.check_output(["nm", "-nS", "prog"], cwd=folder, text=True)
     symbols = [words for words in map(str.split, listing.splitlines()) if len(words) == 4]
     (folder / "symbols").write_text(

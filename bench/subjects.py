@@ -14,13 +14,13 @@ DUKTAPE_MAIN = """
 #include "duktape.h"
 int main(int argc, char **argv)
 {
-	static char text[1 << 16];
-	fread(text, 1, sizeof(text) - 1, fopen(argv[1], "r"));
-	duk_context *context = duk_create_heap_default();
-	int failed = duk_peval_string(context, text);
-	puts(duk_safe_to_string(context, -1));
-	duk_destroy_heap(context);
-	return failed;
+    static char text[1 << 16];
+    fread(text, 1, sizeof(text) - 1, fopen(argv[1], "r"));
+    duk_context *context = duk_create_heap_default();
+    int failed = duk_peval_string(context, text);
+    puts(duk_safe_to_string(context, -1));
+    duk_destroy_heap(context);
+    return failed;
 }
 """
 BINUTILS_OPTIONS = (

@@ -36,7 +36,7 @@ struct error *order_graph_of_attribution(const struct function_table *table,
 {
 	TRY(order_graph_init(out, table));
 	for (uint32_t i = 0; i < table->count; i++) {
-		out->nodes[i].time = attribution->ticks[i];
+		out->nodes[i].samples = attribution->ticks[i];
 		out->nodes[i].has_run = attribution->ticks[i] > 0;
 	}
 	TRY(VECTOR_RESERVE(&out->calls, attribution->call_count));
@@ -58,11 +58,11 @@ struct error *order_graph_transfer(const struct order_graph *graph, const uint32
 			continue;
 		struct order_node node = graph->nodes[i];
 		struct order_node *known = &out->nodes[to[i]];
-		node.time += known->time;
+		node.samples += known->samples;
 		node.has_run |= known->has_run;
 		if (node.run_count > known->run_count)
 			*known = node;
-		known->time = node.time;
+		known->samples = node.samples;
 		known->has_run = node.has_run;
 	}
 	TRY(VECTOR_RESERVE(&out->calls, graph->calls.count));

@@ -6,7 +6,7 @@
 #include "resolve/attribution.h"
 
 struct order_node {
-	double time;	// In any one unit.
+	double samples; // Of its own time, or what it would have got of many.
 	double arrival; // The sum, over the runs that reached it, of its place in each.
 	uint64_t runs;	// A hash of which runs those were.
 	uint32_t run_count;

@@ -129,7 +129,8 @@ static struct error *add_samples(const struct builder *b, const struct event *ev
 			shares[profile->stacks.items[i].caller].total += total;
 		note_run(b, i);
 		if (b->of_stack[i] != NONE)
-			b->graph->nodes[b->of_stack[i]].time += shares[i].self;
+			b->graph->nodes[b->of_stack[i]].samples +=
+				shares[i].self * (event->count ? (double)event->count : whole);
 		if (adds_calls)
 			TRY(add_top_call(b, i,
 					 1 + (uint64_t)(whole * (shares[i].self +

@@ -5,8 +5,11 @@
 #include "base/sort.h"
 
 enum {
+	SMALL_CLUSTER = 4096,
 	LARGEST_CLUSTER = 1 << 20,
 	MOST_DILUTION = 8,
+	MOST_CONTRAST = 4,  // Between the densities of two clusters that together are not small.
+	CHANCE_SAMPLES = 3, // So few say nothing that the calls do not, and differ in every run.
 	LEAST_CALLER_SHARE = 10, // One call in this many.
 	USUAL_SIZE = 256,	 // Of a function whose size is not known.
 };
@@ -48,16 +51,32 @@ static void add_heat(const struct order_graph *graph, const struct graph *calls,
 		     struct cluster *clusters)
 {
 	double transfers = 0;
-	double time = 0;
+	double samples = 0;
 	for (uint32_t i = 0; i < graph->table->count; i++) {
 		clusters[i].heat = (double)calls->calls[i] + (double)calls->recursive_calls[i];
 		EDGES_FOR_EACH(&calls->out, i, edge)
 			clusters[i].heat += (double)edge->count;
 		transfers += clusters[i].heat;
-		time += graph->nodes[i].time;
+		samples += graph->nodes[i].samples;
 	}
-	for (uint32_t i = 0; i < graph->table->count && time > 0; i++)
-		clusters[i].heat += graph->nodes[i].time / time * MAX(transfers, 1);
+	double chance = graph->counts_calls ? CHANCE_SAMPLES : 0;
+	for (uint32_t i = 0; i < graph->table->count; i++)
+		if (graph->nodes[i].samples > chance)
+			clusters[i].heat +=
+				(graph->nodes[i].samples - chance) / samples * MAX(transfers, 1);
+}
+
+// Without a limit on contrast, nearly everything joins the cluster of `main`, and busy code lies
+// scattered among idle code.
+static bool go_together(const struct cluster *host, const struct cluster *guest)
+{
+	double size = host->size + guest->size;
+	double greater = MAX(density(host), density(guest));
+	double lesser = MIN(density(host), density(guest));
+	if (size > LARGEST_CLUSTER ||
+	    (host->heat + guest->heat) / size * MOST_DILUTION < density(host))
+		return false;
+	return size <= SMALL_CLUSTER || greater <= lesser * MOST_CONTRAST;
 }
 
 static void join_caller(struct cluster *clusters, uint32_t function)
@@ -67,15 +86,13 @@ static void join_caller(struct cluster *clusters, uint32_t function)
 	uint32_t host_id = cluster_of(clusters, clusters[function].best_caller);
 	struct cluster *host = &clusters[host_id];
 	struct cluster *guest = &clusters[function];
-	double heat = host->heat + guest->heat;
-	double size = host->size + guest->size;
-	if (host == guest || size > LARGEST_CLUSTER || heat / size * MOST_DILUTION < density(host))
+	if (host == guest || !go_together(host, guest))
 		return;
 	clusters[host->last].next = function;
 	guest->parent = host_id;
 	host->last = guest->last;
-	host->heat = heat;
-	host->size = size;
+	host->heat += guest->heat;
+	host->size += guest->size;
 }
 
 struct error *order_for_speed(struct order_graph *graph, function_order *out)

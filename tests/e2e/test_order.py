@@ -143,7 +143,9 @@ def test_aliases_are_listed_and_stubs_are_not(folder):
     sketch = Sketch({"f": 2, "puts@plt": 1})
     save(folder, prog=sketch.program(extra=[elf.Symbol("_f", LOW, 64)]), gmon_out=sketch.profile())
     assert names("prog", "gmon.out") == ["f", "_f"]
-    assert re.search(r"\*\( \.text\.f .* \.text\._f ", order("prog", "gmon.out", linker="ld").stdout)
+    assert re.search(
+        r"\*\( \.text\.f .* \.text\._f ", order("prog", "gmon.out", linker="ld").stdout
+    )
 
 
 @pytest.mark.parametrize("linker", ["lld", "gold", "ld"])
