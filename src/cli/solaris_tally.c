@@ -1,5 +1,6 @@
 #include "cli/solaris_tally.h"
 
+#include "base/path.h"
 #include "object/debug_files.h"
 #include "object/elf_file.h"
 #include "object/static_calls.h"
@@ -83,7 +84,7 @@ static struct error *find_module(struct solaris_tally *tally, const struct modul
 {
 	const char *program = tally->modules.items[0].path;
 	*out = wanted->is_program ? 0 : NONE;
-	if (wanted->is_program && (!wanted->path || strcmp(wanted->path, program) != 0))
+	if (wanted->is_program && (!wanted->path || !path_same_file(wanted->path, program)))
 		return error_new("%s is a shared object, and %s is the profile of an executable; "
 				 "name that",
 				 program, wanted->source);

@@ -1,6 +1,8 @@
 #include "formats/solaris_image.h"
 
+#include <elfutils/libdwelf.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 static void read_segments(Elf *elf, struct solaris_image *out)
@@ -24,6 +26,14 @@ static void read_segments(Elf *elf, struct solaris_image *out)
 		*out = (struct solaris_image){ .path = out->path, .kind = IMAGE_OTHER };
 }
 
+static void read_build_id(Elf *elf, struct solaris_image *out)
+{
+	const void *bytes;
+	ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
+	for (ssize_t i = 0; i < length && length <= LONGEST_BUILD_ID; i++)
+		snprintf(out->build_id + 2 * i, sizeof("ff"), "%02x", ((const uint8_t *)bytes)[i]);
+}
+
 static void read_elf(Elf *elf, struct solaris_image *out)
 {
 	GElf_Ehdr header;
@@ -33,6 +43,7 @@ static void read_elf(Elf *elf, struct solaris_image *out)
 	out->abi = (struct abi){ header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
 				 header.e_ident[EI_DATA] == ELFDATA2MSB };
 	out->machine = header.e_machine == EM_SPARC32PLUS ? EM_SPARC : header.e_machine;
+	read_build_id(elf, out);
 	read_segments(elf, out);
 }
 

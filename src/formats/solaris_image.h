@@ -4,6 +4,7 @@
 
 #include "formats/format.h"
 
+enum { LONGEST_BUILD_ID = 64 };
 enum solaris_image_kind { IMAGE_MISSING, IMAGE_OTHER, IMAGE_FIXED, IMAGE_MOVABLE };
 
 /** All zero is a missing file. */
@@ -16,6 +17,7 @@ struct solaris_image {
 	uint64_t origin; // The link address that a load address stands for.
 	uint64_t code_end, end;
 	int64_t modified;
+	char build_id[2 * LONGEST_BUILD_ID + 1]; // In hex, or empty.
 };
 
 /** Fails only for lack of memory. */

@@ -36,6 +36,13 @@ static struct error *add_program(struct solaris_loads *loads)
 				 .address_kind = ADDRESS_LINK,
 				 .abi = loads->program.abi,
 				 .is_program = true };
+	// The same module as an old-style file's, so that the two add up.
+	AUTO(free) char *whole_path = loads->program_is_named ? realpath(module.path, NULL) : NULL;
+	if (whole_path) {
+		module.path = whole_path;
+		module.modified = loads->program.modified;
+		module.build_id = *loads->program.build_id ? loads->program.build_id : NULL;
+	}
 	return stacks_module(loads->reading->profile, module, &loads->program_module);
 }
 

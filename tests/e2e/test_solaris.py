@@ -43,6 +43,16 @@ def test_the_module_list_leads_to_the_executable(site, tmp_path):
     assert report(path).warns("/opt/prog, which")
 
 
+@pytest.mark.parametrize("build_id", ["none", "sha1"])
+def test_old_style_and_versioned_files_add_up(tmp_path, build_id):
+    site = solaris.build(tmp_path, ABI, ["gcc"], ["ld", f"--build-id={build_id}"])
+    at = site.prog["leaf"]
+    save(tmp_path, site.profile([], {at: 3}, []), "new")
+    save(tmp_path, solaris.old_style(ABI, at, at + 8, {at: 4}, []), "old")
+    (tmp_path / "link").symlink_to(site.prog.path)
+    assert report("link", "new", "old", cwd=tmp_path).function("leaf")["self_samples"] == 7
+
+
 def test_a_position_independent_executable_is_found_where_it_was_loaded(site, tmp_path):
     source = PROGRAMS / "solaris" / "main.c"
     run("gcc", "-fPIE", "-pie", "-nostdlib", "-emain", source, "-o", tmp_path / "renamed")
