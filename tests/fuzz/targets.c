@@ -32,7 +32,7 @@ static void require(bool holds, const char *what)
 	abort();
 }
 
-static struct error *present(struct summary *summary, const struct warnings *warnings)
+static struct error *present(struct summary *summary, struct warnings *warnings)
 {
 	SCOPED(lines_deinit) struct lines lines = { 0 };
 	SCOPED(groups_deinit) struct groups groups = { 0 };
@@ -62,7 +62,7 @@ static struct error *present(struct summary *summary, const struct warnings *war
 	return json_report_write(&out, &report);
 }
 
-static struct error *present_named(struct profile *profile, const struct warnings *warnings)
+static struct error *present_named(struct profile *profile, struct warnings *warnings)
 {
 	SCOPED(summary_deinit) struct summary summary = { 0 };
 	SCOPED(output_deinit) struct output out = { 0 };
@@ -74,7 +74,7 @@ static struct error *present_named(struct profile *profile, const struct warning
 	return pprof_write(&out, profile);
 }
 
-static struct error *present_gmon(const struct profile *profile, const struct warnings *warnings)
+static struct error *present_gmon(const struct profile *profile, struct warnings *warnings)
 {
 	SCOPED(function_table_deinit) struct function_table table = { 0 };
 	SCOPED(summary_deinit) struct summary summary = { 0 };
