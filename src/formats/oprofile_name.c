@@ -7,7 +7,7 @@ enum { NAME_NUMBERS = 5, FIRST_OPTIONAL_NUMBER = 2 };
 
 ptrdiff_t oprofile_session_length(const char *path)
 {
-	for (const char *part = path; part; part = strchr(part, '/'), part += part != NULL) {
+	for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/') {
 		size_t length = strlen("{root}");
 		if ((text_starts_with(part, "{root}") || text_starts_with(part, "{kern}")) &&
 		    (part[length] == '/' || !part[length]))
