@@ -89,6 +89,15 @@ def test_an_inlined_function_is_called_by_the_one_that_holds_it(tmp_path):
     assert report(cwd=tmp_path).arcs()["holder", "inlined"] == 200
 
 
+@pytest.mark.parametrize(
+    "flags", [("-O1", "-pg"), (*COVERAGE, *WITH_RUNTIME)], ids=["pg", "blocks"]
+)
+def test_the_order_in_which_functions_first_ran_is_kept(tmp_path, flags):
+    record(tmp_path, build("shapes.c", *flags))
+    order = arcprof("order", "--for", "startup", "--linker", "lld", cwd=tmp_path).stdout.split()
+    assert order[:5] == ["main", "worker", "holder", "rare", "last"]
+
+
 def test_blocks_are_exact_in_all_threads(tmp_path):
     program = build("shapes.c", *COVERAGE, *WITH_RUNTIME)
     run(program, cwd=tmp_path)

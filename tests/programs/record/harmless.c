@@ -156,8 +156,8 @@ static void fill_signal_stack(int signal)
 {
 	char here;
 	CHECK(&here > signal_stack && &here < signal_stack + signal_stack_size);
-	volatile char filler[&here - signal_stack - 768];
-	filler[0] = (char)signal;
+	volatile unsigned char filler[&here - signal_stack - 768];
+	filler[0] = (unsigned char)signal;
 	BURN(20);
 	received[signal] = filler[0];
 }

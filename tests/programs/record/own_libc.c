@@ -20,23 +20,23 @@ KEEP void *malloc(size_t size)
 	return block;
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-	return malloc(count * size);
+	return malloc(nmemb * size);
 }
 
-void free(void *block)
+void free(void *ptr)
 {
-	(void)block;
+	(void)ptr;
 }
 
-KEEP size_t strlen(const char *text)
+KEEP size_t strlen(const char *s)
 {
-	const volatile char *end = text;
+	const volatile char *end = s;
 	measures++;
 	while (*end)
 		end++;
-	return (size_t)(end - text);
+	return (size_t)(end - s);
 }
 
 static void *allocate(void *unused)
