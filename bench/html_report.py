@@ -70,7 +70,7 @@ def visit(browser: WebDriver, page: Path) -> list[float]:
     return times
 
 
-def page_speed(build: Path, rounds: int) -> None:
+def run(build: Path, rounds: int) -> None:
     heading("HTML, 100,000 functions", "Write", "Size", "Open", *ACTIONS)
     with start_chromium() as browser, tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch) / "profile.html"
