@@ -95,7 +95,9 @@ class Bench(NamedTuple):
 
 def gain_on(bench: Bench) -> None:
     subject = bench.subject
-    bench.run(["gcc", "-O2", "-shared", "-fPIC", "-o", "pages.so", HERE / "pages.c"])
+    bench.run(
+        ["gcc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "pages.so", HERE / "pages.c"]
+    )
     orders = bench.orders()
     least = bench.least_pages()
     expected = bench.run(["release/prog", *subject.other]).stdout
@@ -128,12 +130,9 @@ def against_report(build: Path, rounds: int) -> None:
     arcprof = build / "arcprof"
     jobs = [["--linker", linker] for linker in ("lld", "gold", "ld")]
     jobs.append(["--linker", "lld", "--for", "startup"])
-    report, *costs = measure(
-        [[arcprof, "report", "prog", "gmon.out"]]
-        + [[arcprof, "order", *job, "prog", "gmon.out"] for job in jobs],
-        workload(build, "--functions 100000"),
-        rounds,
-    )
+    commands: list[Command] = [[arcprof, "report", "prog", "gmon.out"]]
+    commands += [[arcprof, "order", *job, "prog", "gmon.out"] for job in jobs]
+    report, *costs = measure(commands, workload(build, "--functions 100000"), rounds)
     heading("100,000 functions", "`report`", "`order`", "Cost")
     for job, cost in zip(jobs, costs):
         row(f"`{' '.join(job)}`", report, cost, f"{cost.seconds / report.seconds:.1f}×")

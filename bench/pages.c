@@ -1,6 +1,5 @@
 // Preloaded, this counts the distinct pages of the executable's code that a run touches: it makes
 // them all inaccessible, and gives each back at its first fault.
-#define _GNU_SOURCE
 #include <link.h>
 #include <signal.h>
 #include <stdint.h>

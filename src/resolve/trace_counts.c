@@ -1,6 +1,6 @@
 #include "resolve/trace_counts.h"
 
-enum { BLOCK_SIZE = 32, MOST_COVERED = 1 << 29 };
+enum { BLOCK_SIZE = 32, MOST_COVERED = 1 << 29, BATCH_SIZE = 1024, HUGE_PAGE = 2 << 20 };
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -29,6 +29,12 @@ static bool cut(struct trace_counts *counts, uint64_t address)
 	return *cuts != before;
 }
 
+// An array that is read at random is worth a huge page well before it fills one.
+static size_t generously(size_t count, size_t item_size)
+{
+	return count * item_size > HUGE_PAGE / 8 ? MAX(count, HUGE_PAGE / item_size) : count;
+}
+
 struct error *trace_counts_init(struct trace_counts *counts, const struct function_table *table)
 {
 	uint32_t first;
@@ -40,7 +46,8 @@ struct error *trace_counts_init(struct trace_counts *counts, const struct functi
 		counts->length = table->spans[end - 1].end - counts->base;
 	}
 	size_t block_count = (size_t)(counts->length / BLOCK_SIZE) + 1;
-	TRY(ARENA_NEW(&counts->arena, counts->blocks, block_count));
+	TRY(ARENA_NEW(&counts->arena, counts->blocks,
+		      generously(block_count, sizeof(*counts->blocks))));
 	TRY(ARENA_NEW(&counts->arena, counts->stretch_of, table->count));
 
 	uint32_t stretch = 0;
@@ -56,7 +63,8 @@ struct error *trace_counts_init(struct trace_counts *counts, const struct functi
 		counts->blocks[i].cuts_before =
 			counts->blocks[i - 1].cuts_before +
 			(uint32_t)__builtin_popcount(counts->blocks[i - 1].cuts);
-	return ARENA_NEW(&counts->arena, counts->hits, (size_t)stretch + 1);
+	return ARENA_NEW(&counts->arena, counts->hits,
+			 generously((size_t)stretch + 1, sizeof(*counts->hits)));
 }
 
 void trace_counts_deinit(struct trace_counts *counts)
@@ -64,29 +72,43 @@ void trace_counts_deinit(struct trace_counts *counts)
 	arena_deinit(&counts->arena);
 }
 
-static __attribute__((noinline)) void add_distant(struct trace_counts *counts, uint64_t address)
+static __attribute__((noinline)) uint32_t find_distant(const struct trace_counts *counts,
+						       uint64_t address)
 {
 	uint32_t function = function_table_find(counts->table, address);
-	if (function != NONE)
-		counts->hits[counts->stretch_of[function]]++;
+	return function == NONE ? 0 : counts->stretch_of[function];
 }
 
-static ALWAYS_INLINE void add_words(struct trace_counts *counts, const uint8_t *words, size_t count,
-				    struct trace_layout layout)
+static ALWAYS_INLINE void find_words(const struct trace_counts *counts, const uint8_t *words,
+				     size_t count, struct trace_layout layout, uint32_t *stretches)
 {
 	const struct trace_block *blocks = counts->blocks;
-	uint64_t *hits = counts->hits;
 	uint64_t base = counts->base;
 	uint64_t length = counts->length;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t offset = trace_address(words + i * layout.abi.word_size, layout) - base;
 		if (__builtin_expect(offset >= length, false)) {
-			add_distant(counts, base + offset);
+			stretches[i] = find_distant(counts, base + offset);
 			continue;
 		}
 		struct trace_block block = blocks[offset / BLOCK_SIZE];
 		uint32_t passed = block.cuts << (BLOCK_SIZE - 1 - offset % BLOCK_SIZE);
-		hits[block.cuts_before + (uint32_t)__builtin_popcount(passed)]++;
+		stretches[i] = block.cuts_before + (uint32_t)__builtin_popcount(passed);
+	}
+}
+
+// Finding and counting are apart so that cache misses overlap. A CPU that is kept from speculating
+// past stores would otherwise wait for each count's address before it looked up the next word.
+static ALWAYS_INLINE void add_words(struct trace_counts *counts, const uint8_t *words, size_t count,
+				    struct trace_layout layout)
+{
+	uint64_t *hits = counts->hits;
+	uint32_t stretches[BATCH_SIZE];
+	for (size_t done = 0; done < count; done += BATCH_SIZE) {
+		size_t batch = MIN(count - done, BATCH_SIZE);
+		find_words(counts, words + done * layout.abi.word_size, batch, layout, stretches);
+		for (size_t i = 0; i < batch; i++)
+			hits[stretches[i]]++;
 	}
 }
 

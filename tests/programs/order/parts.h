@@ -1,7 +1,11 @@
 #ifndef PARTS_H
 #define PARTS_H
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 // Two pages of code.
 #define NEVER_RUN(name)                 \
