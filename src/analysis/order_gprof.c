@@ -122,7 +122,7 @@ static struct error *assign_files(struct file_map *map, const struct function_ta
 		const char *symbol = table->functions[i].symbol;
 		uint32_t first = order_names_find(&map->definitions, symbol, strlen(symbol));
 		guesses[i] = (struct guess){ first, certain };
-		if (first != NONE && entries[first].next == NONE)
+		if (first < map->definitions.entries.count && entries[first].next == NONE)
 			certain = entries[first].function;
 	}
 	uint32_t *taken_by; // By name: one more than the file that last got a function of it.
@@ -130,7 +130,7 @@ static struct error *assign_files(struct file_map *map, const struct function_ta
 	for (uint32_t i = 0, before = NONE; i < table->count; i++) {
 		uint32_t first = guesses[i].first;
 		map->file_of[i] = NONE;
-		if (first == NONE)
+		if (first >= map->definitions.entries.count)
 			continue;
 		before = choose_file(map, first, taken_by[first] == before + 1 ? NONE : before,
 				     guesses[i].next_certain);

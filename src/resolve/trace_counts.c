@@ -1,6 +1,12 @@
 #include "resolve/trace_counts.h"
 
-enum { BLOCK_SIZE = 32, MOST_COVERED = 1 << 29, BATCH_SIZE = 1024, HUGE_PAGE = 2 << 20 };
+enum {
+	BLOCK_SIZE = 32,
+	MOST_COVERED = 1 << 29,
+	BATCH_SIZE = 1024,
+	LOOK_AHEAD = 32,
+	HUGE_PAGE = 2 << 20
+};
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -87,6 +93,13 @@ static ALWAYS_INLINE void find_words(const struct trace_counts *counts, const ui
 	uint64_t length = counts->length;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t offset = trace_address(words + i * layout.abi.word_size, layout) - base;
+		if (i + LOOK_AHEAD < count) {
+			uint64_t coming =
+				trace_address(words + (i + LOOK_AHEAD) * layout.abi.word_size,
+					      layout) -
+				base;
+			__builtin_prefetch(&blocks[MIN(coming, length) / BLOCK_SIZE]);
+		}
 		if (__builtin_expect(offset >= length, false)) {
 			stretches[i] = find_distant(counts, base + offset);
 			continue;
@@ -94,11 +107,12 @@ static ALWAYS_INLINE void find_words(const struct trace_counts *counts, const ui
 		struct trace_block block = blocks[offset / BLOCK_SIZE];
 		uint32_t passed = block.cuts << (BLOCK_SIZE - 1 - offset % BLOCK_SIZE);
 		stretches[i] = block.cuts_before + (uint32_t)__builtin_popcount(passed);
+		__builtin_prefetch(&counts->hits[stretches[i]], true);
 	}
 }
 
-// Finding and counting are apart so that cache misses overlap. A CPU that is kept from speculating
-// past stores would otherwise wait for each count's address before it looked up the next word.
+// Waiting for memory is the main cost, so a batch is found, and its counts fetched, before any is
+// added to.
 static ALWAYS_INLINE void add_words(struct trace_counts *counts, const uint8_t *words, size_t count,
 				    struct trace_layout layout)
 {
