@@ -1,5 +1,6 @@
 #include "cli/saving.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -52,6 +53,11 @@ static struct error *print_summary(const struct inputs *inputs, const char *path
 	TRY(arena_format(&summary.arena, &footer, "Saved %s; 'arcprof report%s%s' shows more.",
 			 path, is_default ? "" : " ", is_default ? "" : path));
 	TRY(summary_sort(&summary, ORDER_SELF, &report.order));
+	// Until `report` names them, the C library's start-up frames put its unknown code on every
+	// stack.
+	for (uint32_t i = 0; i < summary.rows.count; i++)
+		if (!summary_symbol(&summary, i).symbol && !summary.rows.items[i].is_inlined)
+			summary.rows.items[i].total = NAN;
 	output_init_stderr(&out);
 	TRY(text_report_write_brief(&out, &report, footer));
 	// The profile is saved, and a closed stderr is no reason to call that a failure.
