@@ -165,6 +165,20 @@ static struct error *walk_on(struct block_finder *f, struct walk *w, uint64_t fu
 	return close_span(f, w, intrusion ? intrusion : function_end);
 }
 
+// Whether a loop starts at the hook, and only the code just before leads into that loop.
+static bool starts_loop_in_line(const struct block_finder *f, uint32_t hook_step)
+{
+	const struct flow_step *hook = &f->steps.items[hook_step];
+	const struct keyed *landings = f->landings.items;
+	uint32_t first = first_landing_from(f, hook->address);
+	uint32_t end = first_landing_from(f, hook->address + 1);
+	if (first == end || landings[end - 1].id <= hook_step)
+		return false;
+	if (landings[first].id < hook_step)
+		return landings[first].id + 1 == hook_step && hook[-1].kind == FLOW_JUMP;
+	return !hook_step || hook[-1].kind == FLOW_CALL;
+}
+
 // Compilers put a few instructions before a hook. They are the block's if it surely starts there.
 static uint64_t origin_of(const struct block_finder *f, uint32_t hook_step)
 {
@@ -172,7 +186,7 @@ static uint64_t origin_of(const struct block_finder *f, uint32_t hook_step)
 	uint32_t landing = first_landing_from(f, hook->address + 1);
 	uint64_t label = landing ? f->landings.items[landing - 1].key : 0;
 	// A loop's test may go on in the row of what set the loop up, as a range-based for does.
-	if (landing && label == hook->address && f->landings.items[landing - 1].id > hook_step)
+	if (starts_loop_in_line(f, hook_step))
 		return 0;
 	if (hook_step && label >= hook[-1].next)
 		return label;

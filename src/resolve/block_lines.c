@@ -175,17 +175,16 @@ struct error *block_lines_expand(struct namer *namer, struct warnings *warnings)
 	for (uint32_t i = 0; calls_hook && flow_supported(namer->object) && i < namer->table->count;
 	     i++)
 		TRY(add_function(&e, i));
-	if (calls_hook && !e.has_hooks)
-		return add_caveat(
-			namer,
-			"calls the block hook in a way that cannot be followed, so only "
-			"the first line of each block that ran has a count; build it with "
-			"the default code model",
-			warnings);
 
 	struct metric earlier = namer->profile->metrics[METRIC_BLOCKS];
 	namer->profile->metrics[METRIC_BLOCKS] = e.result;
 	e.result = earlier;
+	// The line of a hook's own address will not do: gcc leaves some on the line before.
+	if (calls_hook && !e.has_hooks)
+		return add_caveat(namer,
+				  "calls the block hook in a way that cannot be followed, so its "
+				  "lines have no counts; build it with the default code model",
+				  warnings);
 	if (e.finder.unhooked_calls_and_loops * PRUNED_ONE_IN <= e.finder.calls_and_loops)
 		return NULL;
 	return add_caveat(namer,

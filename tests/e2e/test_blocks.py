@@ -1,6 +1,8 @@
 """Line counts from basic blocks, and `report --format lcov`."""
 
+import platform
 import re
+
 import shutil
 
 import pytest
@@ -28,6 +30,44 @@ int main(void)
     for (int i = 0; i < 4; i++)
         pthread_join(threads[i], 0);
     return 0;
+}
+"""
+
+# gcc gives no line to the blocks that follow each marked one.
+OPEN_ENDS = """volatile int x;
+void last(int n)
+{
+    if (n > 9)
+        return;
+    if (n > 8)
+        x++; // never
+}
+int chosen(int n)
+{
+    if (n < 9)
+        return 1;
+    else
+        return x; // never
+}
+void loops(int n)
+{
+    if (n > 9)
+        x++; // never
+    do {
+        for (;;)
+            if (n-- < 5)
+                break;
+    } while (n > 0);
+    switch (n) {
+    case 9:
+        x++; // never
+    }
+}
+int main(int count, char **words)
+{
+    last(count), chosen(count), loops(count + 6);
+    if (count > 1)
+        return *words[1]; // never
 }
 """
 
@@ -63,6 +103,23 @@ def test_random_programs_agree_with_gcov(tmp_path, seed):
     theirs = gcov_counts(tmp_path, source)
     assert len(theirs) > 200
     assert disagreements(source, ours, theirs) == {}
+
+
+def test_a_block_without_a_line_does_not_count_for_the_line_before(tmp_path):
+    source = tmp_path / "ends.c"
+    source.write_text(OPEN_ENDS)
+    counts = line_counts(source, record(tmp_path, source))
+    never = [n for n, text in enumerate(OPEN_ENDS.splitlines(), 1) if "// never" in text]
+    assert [counts[line] for line in never] == [0] * 5
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere that model calls directly")
+def test_hooks_that_cannot_be_found_give_no_counts(tmp_path):
+    source = tmp_path / "ends.c"
+    source.write_text(OPEN_ENDS)
+    saved = record(tmp_path, source, "-mcmodel=large")
+    assert report("--lines", saved).warns("default code model")
+    assert line_counts(source, saved) == {}
 
 
 def test_exceptions_templates_and_ranges(tmp_path):
