@@ -7,12 +7,22 @@
 #include "object/demangle.h"
 #include "object/piece.h"
 
-// Drop what only the linker needs: the target's underscore, stdcall's "@8", ".lto_priv.0".
+// Of an ELF symbol version, as in "exp@@GLIBC_2.29". Microsoft's mangling has '@' all over.
+static size_t length_before_version(const char *symbol)
+{
+	const char *at = symbol[0] == '?' ? NULL : strchr(symbol, '@');
+	bool is_version = at && at > symbol && (at[1] == '@' || (at[1] >= 'A' && at[1] <= 'Z'));
+	return is_version ? (size_t)(at - symbol) : strlen(symbol);
+}
+
+// Drop what only the linker needs: the target's underscore, stdcall's "@8", ".lto_priv.0", a
+// version.
 static struct error *undecorate(struct arena *arena, const struct object *object,
 				const char *symbol, const char **out)
 {
 	struct piece piece = piece_parse(symbol);
 	size_t length = piece.kind == PIECE_WHOLE ? piece.plain_length : strlen(symbol);
+	length = MIN(length, length_before_version(symbol));
 	if (object && object_has(object, TRAIT_UNDERSCORED) && symbol[0] == '_') {
 		symbol++;
 		length = MIN(length - 1, strcspn(symbol, "@"));

@@ -51,6 +51,25 @@ static unsigned rank_of(const struct builder *b, const struct symbol *symbol)
 	return alias_rank(symbol->name, symbol->binding == SYMBOL_LOCAL, is_typed(b, symbol));
 }
 
+static bool is_old_version(const char *name)
+{
+	const char *version = strchr(name, '@');
+	return version && version[1] != '@';
+}
+
+// The C library has `free` as `cfree@GLIBC_2.2.5` too, and `exp` as `expf64`.
+static bool is_better_alias(const struct builder *b, const struct symbol *symbol,
+			    const struct symbol *best)
+{
+	int order = COMPARE(rank_of(b, symbol), rank_of(b, best));
+	if (order || b->rules->quirks->gprof_symbols)
+		return order < 0;
+	if (is_old_version(symbol->name) != is_old_version(best->name))
+		return is_old_version(best->name);
+	size_t length = strcspn(symbol->name, "@");
+	return length < strcspn(best->name, "@") && strncmp(symbol->name, best->name, length) == 0;
+}
+
 static void end_last_function(struct builder *b, uint64_t address)
 {
 	if (!b->last_is_open)
@@ -110,7 +129,7 @@ static struct error *add_group(struct builder *b, const struct keyed *group, siz
 		const struct symbol *symbol = &b->object->symbols.items[group[i].id];
 		if (b->roles[group[i].id] != ROLE_FUNCTION)
 			continue;
-		if (!best || rank_of(b, symbol) < rank_of(b, best))
+		if (!best || is_better_alias(b, symbol, best))
 			best = symbol;
 		size = follows_gprof ? 0 : MAX(size, symbol->size);
 		is_thumb |= symbol->is_thumb;

@@ -29,6 +29,20 @@ def test_the_best_alias_names_a_function(tmp_path):
     assert sorted(function["aliases"]) == ["__write", "_write", "hidden"]
 
 
+@pytest.mark.parametrize(
+    "aliases, name",
+    [
+        (["expf64", "expf32x", "exp@@GLIBC_2.29"], "exp"),
+        (["open", "open64"], "open"),
+        (["_Z1fv@LIB_1.2"], "f()"),
+        (["cfree@GLIBC_2.2.5", "free"], "free"),
+    ],
+)
+def test_of_equal_aliases_the_usual_one_wins(tmp_path, aliases, name):
+    (function,) = report_on(tmp_path, [Symbol(a, LOW, 16) for a in aliases], {12: 1})["functions"]
+    assert function["name"] == name
+
+
 def test_time_in_a_gap_is_unknown_and_not_the_neighbours(tmp_path):
     symbols = [Symbol("sized", LOW + 16, 16), Symbol("unsized", LOW + 128)]
     found = report_on(tmp_path, symbols, {0: 1, 16: 2, 64: 4, 252: 8})
