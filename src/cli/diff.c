@@ -105,7 +105,8 @@ static struct error *load_side(struct job *job, enum side side, char **operand,
 		return error_new("%s is no profile with names in it; save one with 'arcprof merge "
 				 "-o FILE PROGRAM gmon.out'",
 				 *operand);
-	if (job->report.measure == MEASURE_CALLS && !analysis->summary.calls)
+	if (job->report.measure == MEASURE_CALLS && !analysis->summary.calls &&
+	    !inputs->profile.metrics[METRIC_CALLS].records.count)
 		return error_new("%s counts no calls; build the program with -pg, or leave out "
 				 "--metric calls",
 				 *operand);
@@ -114,6 +115,32 @@ static struct error *load_side(struct job *job, enum side side, char **operand,
 		return error_new("%s has no samples, so the gate cannot judge it; record a longer "
 				 "run, or give --metric calls",
 				 *operand);
+	return NULL;
+}
+
+static bool is_filtered_away(const struct job *job, enum side side)
+{
+	const struct summary *summary = &job->sides[side].summary;
+	return summary->is_filtered &&
+	       (job->report.measure == MEASURE_CALLS ? !summary->calls : !(summary->total > 0));
+}
+
+// Otherwise a mistyped pattern, or a function's new name, would open the gate for good.
+static struct error *check_filters(const struct job *job, struct warnings *warnings)
+{
+	const char *const *names = job->report.names;
+	const char *measure = job->report.measure == MEASURE_CALLS ? "calls" : "samples";
+	for (enum side side = 0; side < SIDES; side++) {
+		if (!is_filtered_away(job, side))
+			continue;
+		bool can_judge =
+			job->report.measure == MEASURE_TIME && !is_filtered_away(job, !side);
+		if (!can_judge && !isnan(job->report.fail_above))
+			return error_new("the filters leave no %s in %s, so the gate cannot judge "
+					 "it; check their patterns",
+					 measure, names[side]);
+		TRY(warnings_add(warnings, "the filters leave no %s in %s", measure, names[side]));
+	}
 	return NULL;
 }
 
@@ -152,6 +179,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(settle_options(&job));
 	for (enum side side = 0; side < SIDES; side++)
 		TRY(load_side(&job, side, &operands.values[side], warnings));
+	TRY(check_filters(&job, warnings));
 	TRY(compare(&job, warnings));
 
 	SCOPED(output_deinit) struct output out = { 0 };

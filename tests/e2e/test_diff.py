@@ -152,3 +152,15 @@ def test_what_cannot_be_compared_is_refused(tmp_path):
     assert "arcprof merge" in refusal("diff", gmon, new)
     assert "two profiles" in refusal("diff", base, status=2)
     assert "percentage" in refusal("diff", "--fail-above=nan", base, new, status=2)
+
+
+def test_a_filter_that_leaves_nothing_does_not_pass_the_gate(tmp_path):
+    base, new = pair(tmp_path)
+    result = arcprof("diff", "--fail-above=5", "--focus=prase", base, new, status=1)
+    assert "the filters leave no samples" in result.stderr and result.stdout == ""
+    result = arcprof("diff", "--fail-above=5", "--focus=check", base, new)
+    assert f"the filters leave no samples in {new}" in result.stderr
+
+    before, after = counted(tmp_path / "a", {"old": 5}), counted(tmp_path / "b", {"renamed": 9})
+    gate = "diff", "--fail-above=5", "--metric=calls", "--focus=old"
+    assert f"the filters leave no calls in {after}" in refusal(*gate, before, after)
