@@ -16,6 +16,7 @@ struct writer {
 	struct arena arena;
 	struct name_table objects, files, functions;
 	const char **labels; // By row.
+	const char *file;    // That of the lines being written.
 	struct rounder costs;
 };
 
@@ -57,7 +58,10 @@ static struct error *write_function(struct writer *w, uint32_t row, bool is_call
 		TRY(summary_label(w->summary, &w->arena, row, &w->labels[row]));
 	TRY(summary_place(w->summary, row, place));
 	TRY(write_name(w, is_callee ? "cob" : "ob", &w->objects, summary_module(w->summary, row)));
-	TRY(write_name(w, is_callee ? "cfi" : "fl", &w->files, place->file));
+	// callgrind_annotate takes its own folder off "fl" only, and would list the callee twice.
+	if (!is_callee || !text_equal(place->file, w->file))
+		TRY(write_name(w, is_callee ? "cfi" : "fl", &w->files, place->file));
+	w->file = is_callee ? w->file : place->file;
 	return write_name(w, is_callee ? "cfn" : "fn", &w->functions, w->labels[row]);
 }
 
@@ -89,12 +93,12 @@ static struct error *write_call(struct writer *w, const struct summary_arc *arc,
 	return NULL;
 }
 
-static struct error *write_line(struct writer *w, const struct line_cost *line, const char **file)
+static struct error *write_line(struct writer *w, const struct line_cost *line)
 {
 	struct source_line place = summary_line(w->summary, line->file, line->line);
-	if (place.file && !text_equal(place.file, *file)) {
+	if (place.file && !text_equal(place.file, w->file)) {
 		TRY(write_name(w, "fi", &w->files, place.file));
-		*file = place.file;
+		w->file = place.file;
 	}
 	write_pair(w->out, place.line,
 		   rounder_next(&w->costs, line->time * whole_numbers_scale(w->summary)));
@@ -130,8 +134,7 @@ static struct error *write_body(struct writer *w)
 		}
 		TRY(items[i].id < arcs
 			    ? write_call(w, &summary->arcs.items[items[i].id], place.line)
-			    : write_line(w, &w->lines->items.items[items[i].id - arcs],
-					 &place.file));
+			    : write_line(w, &w->lines->items.items[items[i].id - arcs]));
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 // The call graph for Graphviz, cut down to what a picture can hold.
 #include <math.h>
 
+#include "analysis/call_tree.h"
 #include "base/sort.h"
 #include "report/shorten.h"
 #include "report/text_style.h"
@@ -8,16 +9,26 @@
 enum { USUAL_NODES = 60, EDGES_PER_NODE = 3, NAME_COLUMNS = 48 };
 
 static const double least_node_share = 0.005;
+static const double rounding = 1e-9;
+
+struct edge {
+	struct summary_arc arc;
+	bool is_indirect; // It passes through functions that are not shown.
+};
 
 struct picture {
 	struct page page;
 	bool *is_shown; // By row.
 	uint32_t count;
 	double self; // Of those.
+	VECTOR(struct edge) edges;
+	struct hash_index indirect_edges;
 };
 
 static void picture_deinit(struct picture *picture)
 {
+	vector_deinit(&picture->edges);
+	hash_index_deinit(&picture->indirect_edges);
 	page_deinit(&picture->page);
 }
 
@@ -39,20 +50,30 @@ static double weight_of(const struct summary_row *row)
 	return isnan(row->total) ? row->self : row->total;
 }
 
+static bool is_thin(const struct summary *summary, const struct summary_row *row)
+{
+	return summary->total > 0 && summary_share(summary, weight_of(row)) < least_node_share;
+}
+
 static struct error *choose_rows(struct picture *p, uint32_t top)
 {
 	struct summary *summary = p->page.summary;
-	bool has_time = summary->total > 0;
+	const struct summary_row *rows = summary->rows.items;
 	const uint32_t *order;
 	TRY(ARENA_NEW(&p->page.arena, p->is_shown, summary->rows.count));
-	TRY(summary_sort(summary, has_time ? ORDER_TOTAL : ORDER_CALLS, &order));
-	for (; p->count < MIN(top == NONE ? USUAL_NODES : top, summary->rows.count); p->count++) {
-		const struct summary_row *row = &summary->rows.items[order[p->count]];
-		if (top == NONE && has_time &&
-		    summary_share(summary, weight_of(row)) < least_node_share)
+	TRY(summary_sort(summary, summary->total > 0 ? ORDER_TOTAL : ORDER_CALLS, &order));
+	uint32_t room = top == NONE ? USUAL_NODES : top;
+	// Optimised C++ is mostly layers of inlined wrappers, which would take up all the room.
+	bool is_crowded = room < summary->rows.count && !is_thin(summary, &rows[order[room]]);
+	for (uint32_t i = 0; i < summary->rows.count && p->count < room; i++) {
+		const struct summary_row *row = &rows[order[i]];
+		if (top == NONE && is_thin(summary, row))
 			break;
-		p->is_shown[order[p->count]] = true;
+		if (is_crowded && row->is_inlined && row->self == 0)
+			continue;
+		p->is_shown[order[i]] = true;
 		p->self += row->self;
+		p->count++;
 	}
 	return NULL;
 }
@@ -84,42 +105,98 @@ static struct error *write_node(struct page *page, uint32_t id)
 	return NULL;
 }
 
-static void write_edge(struct page *page, const struct summary_arc *arc)
+static void write_edge(struct page *page, const struct edge *edge)
 {
 	const struct summary *summary = page->summary;
+	const struct summary_arc *arc = &edge->arc;
 	double share = summary_share(summary, arc->time);
 	output_format(page->out, "  n%u -> n%u [label=\"", arc->caller, arc->callee);
 	if (!isnan(share))
 		output_format(page->out, " %s\\n", cell_percent(share).text);
 	if (arc->has_count && !summary->arcs_are_sampled)
 		output_format(page->out, " %s\u00d7", cell_count(arc->count).text);
+	const char *style = edge->is_indirect ? ", style=dashed" : "";
 	output_format(page->out, "\", penwidth=%.1f%s];\n", 1 + (share > 0 ? 5 * share : 0),
-		      arc->is_static ? ", style=dotted" : "");
+		      arc->is_static ? ", style=dotted" : style);
+}
+
+static struct error *add_indirect_time(struct picture *p, struct summary_arc arc)
+{
+	uint32_t hash = hash_pair(arc.caller, arc.callee);
+	HASH_FOR_EACH(&p->indirect_edges, hash, id) {
+		struct summary_arc *known = &p->edges.items[id].arc;
+		if (known->caller == arc.caller && known->callee == arc.callee) {
+			known->time += arc.time;
+			return NULL;
+		}
+	}
+	TRY(VECTOR_PUSH(&p->edges, (struct edge){ arc, true }));
+	return hash_index_add(&p->indirect_edges, hash, p->edges.count - 1);
+}
+
+// Without these, a function whose callers are left out would float free.
+static struct error *add_indirect_edges(struct picture *p)
+{
+	struct summary *summary = p->page.summary;
+	TRY(call_tree_require(summary));
+	const struct summary_node *nodes = summary->nodes.items;
+	uint32_t *nearest; // By node: the shown row at or above it, or NONE.
+	double *sums;	   // By row: of its nodes, which is more than its total if it recurses.
+	TRY(ARENA_NEW(&p->page.arena, nearest, summary->nodes.count));
+	TRY(ARENA_NEW(&p->page.arena, sums, summary->rows.count));
+	for (uint32_t i = 0; i < summary->nodes.count; i++) {
+		const struct summary_node *node = &nodes[i];
+		uint32_t above = node->parent == NONE ? NONE : nearest[node->parent];
+		nearest[i] = p->is_shown[node->row] ? node->row : above;
+		sums[node->row] += node->total;
+		if (p->is_shown[node->row] && above != NONE && above != nodes[node->parent].row)
+			TRY(add_indirect_time(
+				p, (struct summary_arc){ above, node->row, .time = node->total }));
+	}
+	for (uint32_t i = 0; i < p->edges.count; i++) {
+		struct summary_arc *arc = &p->edges.items[i].arc;
+		if (sums[arc->callee] >
+		    weight_of(&summary->rows.items[arc->callee]) * (1 + rounding))
+			arc->time = NAN;
+	}
+	return NULL;
+}
+
+static struct error *choose_edges(struct picture *p)
+{
+	const struct summary *summary = p->page.summary;
+	if (p->count < summary->rows.count)
+		TRY(add_indirect_edges(p));
+	for (uint32_t i = 0; i < summary->arcs.count; i++) {
+		struct summary_arc arc = summary->arcs.items[i];
+		if (p->is_shown[arc.caller] && p->is_shown[arc.callee])
+			TRY(VECTOR_PUSH(&p->edges, (struct edge){ arc, false }));
+	}
+	return NULL;
 }
 
 // The heaviest edges, and for every function the heaviest that leads to it.
 static struct error *write_edges(struct picture *p)
 {
-	const struct summary *summary = p->page.summary;
-	const struct summary_arc *arcs = summary->arcs.items;
+	const struct edge *edges = p->edges.items;
+	uint32_t count = p->edges.count;
 	struct keyed *sorted;
 	bool *is_reached;
-	uint32_t count = 0;
-	TRY(ARENA_NEW(&p->page.arena, sorted, summary->arcs.count));
-	TRY(ARENA_NEW(&p->page.arena, is_reached, summary->rows.count));
-	for (uint32_t i = 0; i < summary->arcs.count; i++)
-		if (p->is_shown[arcs[i].caller] && p->is_shown[arcs[i].callee])
-			sorted[count++] =
-				(struct keyed){ (uint64_t)arcs[i].caller << 32 | arcs[i].callee,
-						i };
+	TRY(ARENA_NEW(&p->page.arena, sorted, count));
+	TRY(ARENA_NEW(&p->page.arena, is_reached, p->page.summary->rows.count));
+	for (uint32_t i = 0; i < count; i++)
+		sorted[i] =
+			(struct keyed){ (uint64_t)edges[i].arc.caller << 32 | edges[i].arc.callee,
+					i };
 	TRY(sort_by_key(sorted, count));
-	TRY(SORT_BY(sorted, count, id, ~arcs[id].count));
-	TRY(SORT_BY(sorted, count, id, sort_key_falling(isnan(arcs[id].time) ? 0 : arcs[id].time)));
+	TRY(SORT_BY(sorted, count, id, ~edges[id].arc.count));
+	TRY(SORT_BY(sorted, count, id,
+		    sort_key_falling(isnan(edges[id].arc.time) ? 0 : edges[id].arc.time)));
 	for (uint32_t i = 0; i < count; i++) {
-		const struct summary_arc *arc = &arcs[sorted[i].id];
-		if (i / EDGES_PER_NODE < p->count || !is_reached[arc->callee])
-			write_edge(&p->page, arc);
-		is_reached[arc->callee] |= arc->caller != arc->callee;
+		const struct edge *edge = &edges[sorted[i].id];
+		if (i / EDGES_PER_NODE < p->count || !is_reached[edge->arc.callee])
+			write_edge(&p->page, edge);
+		is_reached[edge->arc.callee] |= edge->arc.caller != edge->arc.callee;
 	}
 	return NULL;
 }
@@ -130,6 +207,7 @@ struct error *dot_report_write(struct output *out, const struct report *report)
 	SCOPED(picture_deinit) struct picture p = { .page = { .out = out, .summary = summary } };
 	const char *title;
 	TRY(choose_rows(&p, report->top));
+	TRY(choose_edges(&p));
 	TRY(shorten_name(&p.page.arena, report->title, NAME_COLUMNS, &title));
 	output_text(out, "digraph profile {\n  graph [fontname=Helvetica, labelloc=t, "
 			 "nodesep=0.25, ranksep=0.35, label=\"");
@@ -142,6 +220,11 @@ struct error *dot_report_write(struct output *out, const struct report *report)
 		output_format(out, ", with %s of the self time; totals are %s",
 			      cell_percent(summary_share(summary, p.self)).text,
 			      summary->is_measured ? "measured" : "estimated");
+	if (p.indirect_edges.count)
+		output_text(out, "\\nDashed arrows pass through functions that are left out");
+	if (report->is_mismatched)
+		output_text(out,
+			    "\\nThe profile does not match this program: do not trust these names");
 	output_text(out, "\"];\n  node [fontname=Helvetica, shape=box, style=\"filled,rounded\", "
 			 "color=gray50];\n"
 			 "  edge [fontname=Helvetica, fontsize=9, color=gray45];\n");

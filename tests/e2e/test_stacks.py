@@ -3,6 +3,8 @@
 import csv
 import io
 import random
+import re
+
 from collections import Counter
 
 import pytest
@@ -214,3 +216,17 @@ def test_an_estimated_tree_keeps_every_self_time_and_invents_no_call(tmp_path, s
         if node["parent"] is not None:
             assert (found["tree"][node["parent"]]["name"], node["name"]) in calls
     assert +selves == pytest.approx(ticks, abs=1e-4)
+
+
+def test_a_pruned_graph_keeps_its_functions_connected(tmp_path):
+    stacks = {f"main;caller{i};leaf": 10 for i in range(5)}
+    stacks |= {f"main;caller{i};deep;step{i};deep": 10 for i in range(5)}
+    graph = arcprof("report", "--format=dot", "--top=3", saved(tmp_path / "p", stacks)).stdout
+    names = dict(re.findall(r'(n\d+) \[label="(\w+)', graph))
+    edges = re.findall(r'(n\d+) -> (n\d+) \[label=" ?([\d.%]*).*style=dashed', graph)
+    assert {(names[a], names[b]): share for a, b, share in edges} == {
+        ("main", "leaf"): "50.0%",
+        # Recursion could count the time twice.
+        ("main", "deep"): "",
+        ("deep", "deep"): "",
+    }

@@ -88,6 +88,16 @@ def test_callgrind_annotate_finds_self_and_inclusive_costs(tmp_path, inputs):
     assert costs("--inclusive=yes") == pytest.approx(expected.column("total_seconds"))
 
 
+def test_callgrind_annotate_lists_a_function_once_in_its_own_folder(tmp_path):
+    (tmp_path / "a.c").write_text("void f(void) {}\nint main(void) { f(); }\n")
+    run("gcc", "-g", "-pg", "a.c", cwd=tmp_path)
+    arcprof("record", "--", "./a.out", cwd=tmp_path)
+    arcprof("report", "-o", "p.callgrind", cwd=tmp_path)
+    options = "--threshold=100", "--auto=no", "--tree=calling"
+    listing = run("callgrind_annotate", *options, "p.callgrind", cwd=tmp_path).stdout
+    assert re.findall(r"(\S*a\.c):f\b", listing) == ["a.c"]
+
+
 def test_speedscope_s_schema_accepts_the_file(tmp_path, inputs):
     found = json.loads(export(tmp_path, "p.speedscope.json", inputs).read_text())
     (schema,) = SPEEDSCOPE.glob("**/file-format-schema.json")
