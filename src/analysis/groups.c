@@ -68,7 +68,8 @@ static struct error *label_task(struct arena *arena, const struct members *m, st
 		TRY(arena_format(arena, label, "%s (%s %u)", *label, is_thread ? "tid" : "pid",
 				 id));
 	else if (c->process)
-		TRY(arena_format(arena, label, "%s (pid %u, no one thread)", *label, c->process));
+		TRY(arena_format(arena, label, "%s (pid %u, in no known thread)", *label,
+				 c->process));
 	if (c->rank_plus_one)
 		TRY(arena_format(arena, label, "rank %u: %s", c->rank_plus_one - 1, *label));
 	if (c->host && m->has_hosts)

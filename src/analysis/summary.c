@@ -135,13 +135,27 @@ bool summary_is_in_library(const struct summary *summary, uint32_t row)
 	return module && module->path && !module->is_program;
 }
 
+// gcc numbers only the lambdas that have a symbol. A line would not do in the name, which must be
+// the same in the next build.
+static struct error *label_inlined(struct arena *arena, uint32_t line, const char **name)
+{
+	static const char lambda[] = "{lambda}";
+	const char *last = NULL;
+	for (const char *at = *name; (at = strstr(at, lambda)); at++)
+		last = at;
+	if (!last || !line)
+		return arena_format(arena, name, "%s [inlined]", *name);
+	return arena_format(arena, name, "%.*s{lambda at line %u}%s [inlined]", (int)(last - *name),
+			    *name, line, last + strlen(lambda));
+}
+
 struct error *summary_label(struct summary *summary, struct arena *arena, uint32_t row,
 			    const char **out)
 {
 	const char *module = summary_module(summary, row);
 	TRY(summary_name(summary, row, out));
 	if (summary->rows.items[row].is_inlined)
-		return arena_format(arena, out, "%s [inlined]", *out);
+		return label_inlined(arena, named_of(summary, row)->line, out);
 	if (module && strcmp(*out, UNKNOWN_NAME) == 0 && summary_has_modules(summary))
 		return arena_format(arena, out, "%s in %s", *out, module);
 	return NULL;

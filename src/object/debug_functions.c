@@ -121,7 +121,7 @@ static struct error *add_function(struct debug_info *info, struct debug_unit *un
 				  Dwarf_Die abstract, const struct debug_function **out)
 {
 	struct debug_origin origin;
-	debug_origin_read(abstract, &origin);
+	TRY(debug_scopes_origin(info, abstract, &origin));
 	if (!origin.name && !origin.linkage_name)
 		return NULL;
 	uint32_t id = info->functions.count;

@@ -2,7 +2,7 @@
 
 #include "object/debug_code.h"
 #include "object/debug_functions.h"
-#include "object/debug_origin.h"
+#include "object/debug_scopes.h"
 #include "object/die_walk.h"
 #include "object/library_memory.h"
 
@@ -114,8 +114,9 @@ static struct error *find_declaration(struct object *object, uint64_t address,
 			node = unit->nodes.items[node].parent;
 		struct debug_origin origin;
 		const struct debug_source *file;
-		debug_origin_read(die_walk_die_at(&unit->root, unit->nodes.items[node].die),
-				  &origin);
+		TRY(debug_scopes_origin(object->debug_info,
+					die_walk_die_at(&unit->root, unit->nodes.items[node].die),
+					&origin));
 		TRY(debug_units_file(object->debug_info, &origin.file, &file));
 		*out = (struct declaration){ origin.name, debug_source_line(file, origin.line) };
 	}

@@ -72,11 +72,44 @@ static struct error *step_out(struct debug_info *info, Dwarf_Die *die, int *lang
 	return NULL;
 }
 
+static bool is_call_operator(const char *name)
+{
+	return name && text_starts_with(name, "operator()");
+}
+
+static struct error *read_scope(struct debug_info *info, Dwarf_Die die, struct debug_origin *out)
+{
+	int language;
+	*out = (struct debug_origin){ 0 };
+	TRY(step_out(info, &die, &language));
+	if (die.addr)
+		debug_origin_read(die, out);
+	return NULL;
+}
+
+struct error *debug_scopes_origin(struct debug_info *info, Dwarf_Die die, struct debug_origin *out)
+{
+	debug_origin_read(die, out);
+	struct debug_origin scope = *out;
+	// Only their places tell the lambdas of one function apart.
+	if (!out->line && is_call_operator(out->name)) {
+		TRY(read_scope(info, out->last, &scope));
+		out->file = scope.file;
+		out->line = scope.line;
+		return NULL;
+	}
+	for (int depth = 0; depth < DEEPEST_SCOPE && scope.name && strstr(scope.name, "._omp_fn.");
+	     depth++)
+		TRY(read_scope(info, scope.last, &scope));
+	out->name = scope.name ? scope.name : out->name;
+	return NULL;
+}
+
 static const char *name_of_unnamed(int tag, const char *member)
 {
 	if (tag == DW_TAG_namespace)
 		return "(anonymous namespace)";
-	return text_starts_with(member, "operator()") ? "{lambda}" : "{unnamed type}";
+	return is_call_operator(member) ? "{lambda}" : "{unnamed type}";
 }
 
 struct error *debug_scopes_qualify(struct debug_info *info, const struct debug_origin *origin,

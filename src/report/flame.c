@@ -11,6 +11,7 @@ enum {
 	ROW = 17,
 	MOST_ROWS = 2000,
 	FEWEST_LETTERS = 3,
+	FEWEST_CUT_LETTERS = 7, // Fewer would be mostly dots.
 	TITLE_COLUMNS = 120,
 	GREY = 0xd8d8d8,
 };
@@ -57,9 +58,10 @@ static struct error *write_box(struct page *page, const struct flame_box *box, d
 		      "fill=\"#%06x\"/>",
 		      left, top, width, ROW - 1, box->colour);
 	double letters = (width - 6) / letter_width;
-	if (letters >= FEWEST_LETTERS) {
-		const char *name;
+	const char *name = "";
+	if (letters >= FEWEST_LETTERS)
 		TRY(shorten_name(&page->arena, box->name, (size_t)letters, &name));
+	if (*name && (letters >= FEWEST_CUT_LETTERS || !strstr(name, "..."))) {
 		output_format(out, "<text x=\"%.2f\" y=\"%u\">", left + 3, top + 12);
 		TRY(write_text(page, name));
 		output_text(out, "</text>");

@@ -99,11 +99,28 @@ static char *after_outer(char *name, const char *separator)
 	return NULL;
 }
 
+// What is in square brackets is a note, as in "f [inlined]" and "[unknown] in libc.so".
 static void drop_return_type(char *name)
 {
-	for (char *rest;
-	     (rest = after_outer(name, " ")) && !memchr(name, ')', (size_t)(rest - name));)
+	for (char *rest; *name != '[' && (rest = after_outer(name, " ")) && *rest != '[' &&
+			 !memchr(name, ')', (size_t)(rest - name));)
 		memmove(name, rest, strlen(rest) + 1);
+}
+
+// If the innermost name cannot fit with what follows it, the note goes, and then all the rest.
+static void drop_trimmings(char *name, size_t columns)
+{
+	char *tail = name;
+	for (char *next; (next = after_outer(tail, "::"));)
+		tail = next;
+	size_t room = columns - MIN(columns, tail > name ? GAP_LENGTH : 0);
+	char *note = strstr(tail, " [");
+	if (note && text_width(tail) > room)
+		*note = '\0';
+	char *brackets = tail + operator_length(name, tail);
+	brackets += strcspn(brackets, "<(");
+	if (brackets > tail && text_width(tail) > room)
+		*brackets = '\0';
 }
 
 static struct error *drop_scopes(struct arena *arena, char *name, size_t columns, const char **out)
@@ -119,6 +136,9 @@ static struct error *drop_scopes(struct arena *arena, char *name, size_t columns
 	}
 	if (width + (tail > name ? GAP_LENGTH : 0) <= columns)
 		return arena_format(arena, out, "%s%s", tail > name ? GAP : "", tail);
+
+	if (width <= columns)
+		return arena_format(arena, out, "%s", tail);
 
 	// Generated names often differ only at the end, so keep both ends.
 	size_t room = columns > GAP_LENGTH ? columns - GAP_LENGTH : 0;
@@ -145,5 +165,6 @@ struct error *shorten_name(struct arena *arena, const char *name, size_t columns
 		drop_return_type(copy);
 	if (text_width(copy) > columns)
 		collapse(copy, '(', ')', 0);
+	drop_trimmings(copy, columns);
 	return drop_scopes(arena, copy, columns, out);
 }

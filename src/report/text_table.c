@@ -117,6 +117,14 @@ static struct error *find_names(struct table *t)
 	return NULL;
 }
 
+static struct error *shorten_module(struct arena *arena, const char *name, const char **out)
+{
+	const char *version = strstr(name, ".so.");
+	if (version && strlen(name) > MODULE_COLUMNS)
+		TRY(arena_copy(arena, name, (size_t)(version - name) + strlen(".so"), &name));
+	return shorten_name(arena, name, MODULE_COLUMNS, out);
+}
+
 static struct error *find_modules(struct table *t)
 {
 	const char *first = NULL;
@@ -127,8 +135,7 @@ static struct error *find_modules(struct table *t)
 		const char *module = summary_module(t->page->summary, t->rows[i]);
 		differ |= module && first && strcmp(module, first) != 0;
 		first = first ? first : module;
-		TRY(shorten_name(&t->page->arena, module ? module : "", MODULE_COLUMNS,
-				 &modules[i]));
+		TRY(shorten_module(&t->page->arena, module ? module : "", &modules[i]));
 	}
 	t->modules = differ ? modules : NULL;
 	return NULL;

@@ -39,6 +39,19 @@ static void an_operators_brackets_do_not_nest(void **state)
 	      "ns::Pointer<...>::operator->() const");
 }
 
+static void a_note_never_takes_the_place_of_the_name(void **state)
+{
+	(void)state;
+	check("std::sort<int*, std::less<int> > [inlined]", 24, "std::sort<...> [inlined]");
+	check("std::sort<int*, std::less<int> > [inlined]", 22, "...sort<...> [inlined]");
+	check("std::sort<int*, std::less<int> > [inlined]", 14, "std::sort<...>");
+	check("std::sort<int*, std::less<int> > [inlined]", 9, "std::sort");
+	check("std::sort<int*, std::less<int> > [inlined]", 5, "sort");
+	check("compare_and_swap [inlined]", 20, "compare_and_swap");
+	check("[unknown] in libgcc_s.so.1", 21, "[unknown]...cc_s.so.1");
+	check("fib(int)", 6, "fib");
+}
+
 static void any_text_fits_any_width(void **state)
 {
 	(void)state;
@@ -63,6 +76,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_matters_least_goes_first),
 		cmocka_unit_test(an_operators_brackets_do_not_nest),
+		cmocka_unit_test(a_note_never_takes_the_place_of_the_name),
 		cmocka_unit_test(any_text_fits_any_width),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

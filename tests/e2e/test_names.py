@@ -1,0 +1,73 @@
+"""Names of compiler-made functions, and names that must fit a small space."""
+
+import re
+from xml.etree import ElementTree
+
+from support import places
+from support.pprof import saved
+from support.run import arcprof, report, run
+
+LAMBDAS = """volatile int sink;
+int main(int count, char **)
+{
+    auto first = [&] { sink = 3 * count; };
+    auto second = [&] { sink = 5 * count; first(); };
+    first();
+    second();
+}
+"""
+
+REGIONS = """subroutine legacy(a)
+  real :: a(100)
+  !$omp parallel do
+  do i = 1, 100
+    a(i) = sqrt(a(i))
+  end do
+end subroutine
+program sim
+  real :: a(100)
+  !$omp parallel do
+  do i = 1, 100
+    a(i) = i
+  end do
+  call legacy(a)
+  print *, a
+end program
+"""
+
+
+def sampled_all_over(folder, compiler, name, text, functions, *flags):
+    (folder / name).write_text(text)
+    program = folder / "prog"
+    run(compiler, "-O2", "-g", "-no-pie", *flags, name, "-o", program, cwd=folder)
+    extents = places.functions(program)
+    samples = {address: 1 for function in functions for address in extents[function]}
+    return program, places.write_profile(folder / "gmon.out", samples)
+
+
+def test_inlined_lambdas_of_one_function_stay_apart(tmp_path):
+    inputs = sampled_all_over(tmp_path, "g++", "a.cc", LAMBDAS, ["main"])
+    found = report(*inputs)["functions"]
+    assert sorted(f["line"] for f in found if f["name"] == "main::{lambda}::operator()") == [4, 5]
+    text = arcprof("report", "--width=0", *inputs).stdout
+    assert set(re.findall(r"main::{lambda at line (\d)}::operator", text)) == {"4", "5"}
+
+
+def test_an_openmp_region_has_its_fortran_procedures_name(tmp_path):
+    regions = ["legacy_._omp_fn.0", "MAIN__._omp_fn.0"]
+    inputs = sampled_all_over(tmp_path, "gfortran", "a.f90", REGIONS, regions, "-fopenmp")
+    arcprof("merge", "-o", tmp_path / "saved", *inputs)
+    for found in report(*inputs), report(tmp_path / "saved"):
+        assert set(found.column("self_samples")) == {"legacy", "sim"}
+
+
+def test_a_library_gives_up_its_version_before_its_name(tmp_path):
+    profile = saved(tmp_path / "p", {"main": 1, "main;f@libstdc++.so.6.0.30": 2})
+    assert re.search(r" libstdc\+\+\.so +f\n", arcprof("report", "--width=120", profile).stdout)
+
+
+def test_a_flame_graph_has_no_label_of_dots(tmp_path):
+    stacks = {f"main;function_number_{width}": width for width in range(1, 60)}
+    image = arcprof("report", "--format=svg", saved(tmp_path / "p", stacks)).stdout
+    labels = [text.text for text in ElementTree.fromstring(image).findall("{*}g/{*}text")]
+    assert "main" in labels and all(len(label.replace(".", "")) >= 3 for label in labels)
