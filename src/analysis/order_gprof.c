@@ -120,9 +120,11 @@ static struct error *assign_files(struct file_map *map, const struct function_ta
 	TRY(ARENA_NEW(&map->arena, map->file_of, table->count));
 	for (uint32_t i = table->count, certain = NONE; i-- > 0;) {
 		const char *symbol = table->functions[i].symbol;
-		uint32_t first = order_names_find(&map->definitions, symbol, strlen(symbol));
+		uint32_t first =
+			entries ? order_names_find(&map->definitions, symbol, strlen(symbol))
+				: NONE;
 		guesses[i] = (struct guess){ first, certain };
-		if (first < map->definitions.entries.count && entries[first].next == NONE)
+		if (first != NONE && entries[first].next == NONE)
 			certain = entries[first].function;
 	}
 	uint32_t *taken_by; // By name: one more than the file that last got a function of it.
@@ -130,7 +132,7 @@ static struct error *assign_files(struct file_map *map, const struct function_ta
 	for (uint32_t i = 0, before = NONE; i < table->count; i++) {
 		uint32_t first = guesses[i].first;
 		map->file_of[i] = NONE;
-		if (first >= map->definitions.entries.count)
+		if (!entries || first == NONE)
 			continue;
 		before = choose_file(map, first, taken_by[first] == before + 1 ? NONE : before,
 				     guesses[i].next_certain);
