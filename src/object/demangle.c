@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
 #include "base/text.h"
 
-enum { USUAL_NAME = 256 };
+enum { USUAL_NAME = 256, LONGEST_NAME = 1 << 20 };
 
 static const struct {
 	const char *name;
@@ -31,6 +32,7 @@ bool demangle_style_named(const char *name, enum demangle_style *out)
 struct name_buffer {
 	VECTOR(char) text;
 	bool lacks_memory;
+	jmp_buf escape; // A callback has no other way to stop a demangler.
 };
 
 static void buffer_deinit(struct name_buffer *buffer)
@@ -38,35 +40,50 @@ static void buffer_deinit(struct name_buffer *buffer)
 	vector_deinit(&buffer->text);
 }
 
+// Each back reference can double a name, so a short symbol may stand for terabytes.
+static bool try_append(struct name_buffer *buffer, const char *piece, size_t length)
+{
+	if (buffer->text.count + length > LONGEST_NAME)
+		return false;
+	buffer->lacks_memory =
+		error_discard(VECTOR_RESERVE(&buffer->text, MAX(length, USUAL_NAME)));
+	if (buffer->lacks_memory)
+		return false;
+	memcpy(buffer->text.items + buffer->text.count, piece, length);
+	buffer->text.count += (uint32_t)length;
+	return true;
+}
+
 static void append(const char *piece, size_t length, void *context)
 {
 	struct name_buffer *buffer = context;
-	buffer->lacks_memory |=
-		error_discard(VECTOR_RESERVE(&buffer->text, MAX(length, USUAL_NAME)));
-	if (buffer->lacks_memory)
-		return;
-	memcpy(buffer->text.items + buffer->text.count, piece, length);
-	buffer->text.count += (uint32_t)length;
+	if (!try_append(buffer, piece, length))
+		longjmp(buffer->escape, 1);
 }
 
 // With callbacks where there are any: otherwise a lack of memory looks like a plain name.
+static bool decode_in_pieces(const char *mangled, enum demangle_style style, int flags,
+			     struct name_buffer *buffer)
+{
+	// Rust's older names are valid C++ ones too.
+	if (style != DEMANGLE_CXX && rust_demangle_callback(mangled, flags, append, buffer))
+		return true;
+	buffer->text.count = 0;
+	return style != DEMANGLE_RUST && cplus_demangle_v3_callback(mangled, flags, append, buffer);
+}
+
 static bool decode(const char *mangled, enum demangle_style style, struct name_buffer *buffer)
 {
 	int flags = DMGL_ANSI | DMGL_PARAMS | styles[style].flags;
-	// Rust's older names are valid C++ ones too.
-	if ((style == DEMANGLE_AUTO || style == DEMANGLE_RUST) &&
-	    rust_demangle_callback(mangled, flags, append, buffer))
-		return true;
-	buffer->text.count = 0;
-	if (style == DEMANGLE_AUTO || style == DEMANGLE_CXX)
-		return cplus_demangle_v3_callback(mangled, flags, append, buffer);
-
+	if (style == DEMANGLE_AUTO || style == DEMANGLE_CXX || style == DEMANGLE_RUST) {
+		if (setjmp(buffer->escape))
+			return false;
+		return decode_in_pieces(mangled, style, flags, buffer);
+	}
 	errno = 0;
 	AUTO(free) char *name = cplus_demangle(mangled, flags);
-	if (name)
-		append(name, strlen(name), buffer);
-	buffer->lacks_memory |= !name && errno == ENOMEM;
-	return name != NULL;
+	buffer->lacks_memory = !name && errno == ENOMEM;
+	return name && try_append(buffer, name, strlen(name));
 }
 
 struct error *demangle(struct arena *arena, const char *symbol, enum demangle_style style,

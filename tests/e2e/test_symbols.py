@@ -1,9 +1,13 @@
 """From symbols to functions: aliases, extents, pieces, names and listings."""
 
+import resource
+import string
+
 import pytest
+
 from support import elf, gmon
 from support.elf import LOCAL, NOTYPE, WEAK, Symbol, source_file
-from support.run import refusal, report
+from support.run import ARCPROF, refusal, report
 from support.sketch import LOW, Sketch, save
 
 
@@ -41,6 +45,26 @@ def test_the_best_alias_names_a_function(tmp_path):
 def test_of_equal_aliases_the_usual_one_wins(tmp_path, aliases, name):
     (function,) = report_on(tmp_path, [Symbol(a, LOW, 16) for a in aliases], {12: 1})["functions"]
     assert function["name"] == name
+
+
+def doubling_symbol(steps):
+    """f(A<int, int>, A<A<int, int>, A<int, int>>, ...)"""
+    digits = string.digits + string.ascii_uppercase
+    return "_Z1f1AIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in digits[:steps])
+
+
+def limit_memory():
+    # AddressSanitizer reserves far more than this.
+    if b"__asan_init" not in ARCPROF.read_bytes():
+        resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
+
+
+def test_a_name_that_doubles_without_end_stays_mangled(tmp_path):
+    files = Sketch({doubling_symbol(1): 1, doubling_symbol(36): 2}).write(tmp_path)
+    assert report(*files, preexec_fn=limit_memory, timeout=20).column("self_samples") == {
+        "f(A<int, int>, A<A<int, int>, A<int, int> >)": 1,
+        doubling_symbol(36): 2,
+    }
 
 
 def test_time_in_a_gap_is_unknown_and_not_the_neighbours(tmp_path):
