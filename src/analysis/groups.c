@@ -181,6 +181,13 @@ static void widen(struct spread *spread, uint32_t *seen, double time, uint32_t c
 	spread->mean += time / count;
 }
 
+// Time that no one task can be given has a group too, which would pass for the idlest of them.
+static bool has_number(const struct groups *groups, const struct group *group)
+{
+	const struct context *c = &group->context;
+	return groups->kind == GROUP_THREAD ? c->thread : c->process || c->rank_plus_one;
+}
+
 static struct error *measure_spread(const struct summary *summary, struct arena *scratch,
 				    struct groups *out)
 {
@@ -188,17 +195,23 @@ static struct error *measure_spread(const struct summary *summary, struct arena 
 	uint32_t groups_seen = 0;
 	TRY(ARENA_NEW(scratch, seen, summary->rows.count));
 	TRY(ARENA_NEW(&out->arena, out->row_spreads, summary->rows.count));
+	uint32_t numbered = 0;
+	for (uint32_t i = 0; i < out->count; i++)
+		numbered += has_number(out, &out->items[i]);
+	out->spread_count = numbered ? numbered : out->count;
 	out->are_ranks = out->kind == GROUP_PROCESS && out->count;
 	for (const struct group *group = out->items; group < out->items + out->count; group++) {
+		if (numbered && !has_number(out, group))
+			continue;
 		out->are_ranks &= group->context.rank_plus_one != 0;
-		widen(&out->spread, &groups_seen, group->time, out->count);
+		widen(&out->spread, &groups_seen, group->time, out->spread_count);
 		for (const struct group_cell *cell = group->cells;
 		     cell < group->cells + group->cell_count; cell++)
 			widen(&out->row_spreads[cell->row], &seen[cell->row], cell->time,
-			      out->count);
+			      out->spread_count);
 	}
 	for (uint32_t i = 0; i < summary->rows.count; i++)
-		if (seen[i] < out->count)
+		if (seen[i] < out->spread_count)
 			out->row_spreads[i].least = 0;
 	return NULL;
 }

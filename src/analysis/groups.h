@@ -36,7 +36,8 @@ struct groups {
 	uint32_t count;
 	uint32_t *of_leaf;
 	bool are_ranks;
-	struct spread spread;	    // Of the groups' times.
+	uint32_t spread_count; // Of the groups that the spreads are over: those that are one task.
+	struct spread spread;  // Of the groups' times.
 	struct spread *row_spreads; // By row: of its self time in each group.
 };
 

@@ -149,7 +149,12 @@ static struct error *settle_format(struct settings *settings)
 		return error_usage("the extension of '%s' names no format; add --format",
 				   settings->output);
 	unsigned refused = settings->views & ~(presentation->views | presentation->needs);
+	if (settings->tree_direction == TREE_BOTTOM_UP && !(presentation->views & VIEW_TREE) &&
+	    !refused)
+		return error_usage("the format %s has no place for --tree=bottom-up",
+				   presentation->name);
 	if (refused)
+
 		return error_usage("the format %s has no place for %s", presentation->name,
 				   refused & VIEW_LINES	 ? "--lines"
 				   : refused & VIEW_TREE ? "--tree"
@@ -271,8 +276,9 @@ const struct command report_command = {
 		"Sums the profiles and shows where the time and the calls went.\n"
 		"\n"
 		"An INPUT is a profile, an executable or library, the saved output of nm, or a\n"
-		"folder of profiles, in any order. With none, it reads arcprof.pb.gz, or else\n"
-		"gmon.out and the executable in the current folder that matches it. A PATTERN is\n"
+		"folder of profiles, in any order. With none, it reads the first there is of\n"
+		"arcprof.pb.gz, MPI's arcprof.RANK.pb.gz, gmon.out (with the executable here that\n"
+		"matches it), the newest arcprof-*.raw, perf.data and oprofile_data. A PATTERN is\n"
 		"a part of a name, or an extended regular expression. Filters may be repeated.\n",
 	.examples =
 		"  arcprof report                         the last run in this folder\n"

@@ -3,6 +3,7 @@
 
 #include "analysis/call_tree.h"
 #include "base/sort.h"
+#include "report/labels.h"
 #include "report/shorten.h"
 #include "report/text_style.h"
 
@@ -19,6 +20,7 @@ struct edge {
 struct picture {
 	struct page page;
 	bool *is_shown; // By row.
+	uint32_t *rows; // Those that are.
 	uint32_t count;
 	double self; // Of those.
 	VECTOR(struct edge) edges;
@@ -62,7 +64,8 @@ static struct error *choose_rows(struct picture *p, uint32_t top)
 	const uint32_t *order;
 	TRY(ARENA_NEW(&p->page.arena, p->is_shown, summary->rows.count));
 	TRY(summary_sort(summary, summary->total > 0 ? ORDER_TOTAL : ORDER_CALLS, &order));
-	uint32_t room = top == NONE ? USUAL_NODES : top;
+	uint32_t room = MIN(top == NONE ? USUAL_NODES : top, summary->rows.count);
+	TRY(ARENA_NEW(&p->page.arena, p->rows, room));
 	// Optimised C++ is mostly layers of inlined wrappers, which would take up all the room.
 	bool is_crowded = room < summary->rows.count && !is_thin(summary, &rows[order[room]]);
 	for (uint32_t i = 0; i < summary->rows.count && p->count < room; i++) {
@@ -73,18 +76,17 @@ static struct error *choose_rows(struct picture *p, uint32_t top)
 			continue;
 		p->is_shown[order[i]] = true;
 		p->self += row->self;
-		p->count++;
+		p->rows[p->count++] = order[i];
 	}
 	return NULL;
 }
 
-static struct error *write_node(struct page *page, uint32_t id)
+static struct error *write_node(struct page *page, uint32_t id, const char *name)
 {
 	const struct summary *summary = page->summary;
 	const struct summary_row *row = &summary->rows.items[id];
 	struct output *out = page->out;
-	const char *name;
-	TRY(page_label(page, id, &name));
+
 	TRY(shorten_name(&page->arena, name, NAME_COLUMNS, &name));
 	output_format(out, "  n%u [label=\"", id);
 	write_text(out, name);
@@ -228,9 +230,10 @@ struct error *dot_report_write(struct output *out, const struct report *report)
 	output_text(out, "\"];\n  node [fontname=Helvetica, shape=box, style=\"filled,rounded\", "
 			 "color=gray50];\n"
 			 "  edge [fontname=Helvetica, fontsize=9, color=gray45];\n");
-	for (uint32_t i = 0; i < summary->rows.count; i++)
-		if (p.is_shown[i])
-			TRY(write_node(&p.page, i));
+	const char **names;
+	TRY(labels_of_rows(&p.page, p.rows, p.count, &names));
+	for (uint32_t i = 0; i < p.count; i++)
+		TRY(write_node(&p.page, p.rows[i], names[i]));
 	TRY(write_edges(&p));
 	output_text(out, "}\n");
 	return NULL;

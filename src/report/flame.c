@@ -100,7 +100,7 @@ static uint32_t lay_out(const struct flame *flame, const uint32_t *order, double
 		const struct summary_node *node = &flame->nodes->items[order[i]];
 		struct place *under = node->parent == NONE ? &ground : &places[node->parent];
 		if ((node->parent != NONE && !under->depth) || under->depth == MOST_ROWS ||
-		    !(node->total * scale >= thinnest_box))
+		    node->total < flame->least || !(node->total * scale >= thinnest_box))
 			continue;
 		places[order[i]] = (struct place){ under->next, under->next, under->depth + 1 };
 		under->next += node->total * scale;

@@ -13,6 +13,7 @@ struct flame_box {
 struct flame {
 	const node_vector *nodes;
 	double total;
+	double least; // A thinner node is not drawn.
 	const char *title, *note;
 	const char *total_detail; // For the box under all the others.
 	bool hangs;		  // The roots are at the top.

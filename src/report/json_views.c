@@ -130,7 +130,7 @@ static struct error *write_groups(struct output *out, const struct report *repor
 	if (groups->kind == GROUP_MODULE || !groups->count)
 		return NULL;
 
-	output_format(out, ",\n  \"spread\": {\"count\": %u", groups->count);
+	output_format(out, ",\n  \"spread\": {\"count\": %u", groups->spread_count);
 	write_spread(out, report->summary, groups->spread);
 	output_text(out, ", \"functions\": [");
 	uint32_t count = 0;

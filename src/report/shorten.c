@@ -107,16 +107,16 @@ static void drop_return_type(char *name)
 		memmove(name, rest, strlen(rest) + 1);
 }
 
-// If the innermost name cannot fit with what follows it, the note goes, and then all the rest.
+// If the innermost name cannot fit with what follows it, the notes go, and then all the rest.
 static void drop_trimmings(char *name, size_t columns)
 {
 	char *tail = name;
 	for (char *next; (next = after_outer(tail, "::"));)
 		tail = next;
 	size_t room = columns - MIN(columns, tail > name ? GAP_LENGTH : 0);
-	char *note = strstr(tail, " [");
-	if (note && text_width(tail) > room)
-		*note = '\0';
+	for (char *note; text_width(tail) > room && (note = strrchr(tail, '[')) && note > tail &&
+			 note[-1] == ' ';)
+		note[-1] = '\0';
 	char *brackets = tail + operator_length(name, tail);
 	brackets += strcspn(brackets, "<(");
 	if (brackets > tail && text_width(tail) > room)

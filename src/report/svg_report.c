@@ -39,6 +39,7 @@ struct error *svg_report_write(struct output *out, const struct report *report)
 	struct drawing drawing = { &page, report->tree };
 	struct flame flame = { .nodes = report->tree,
 			       .total = report->summary->total,
+			       .least = report->tree_least,
 			       .title = report->title,
 			       .hangs = report->tree_is_inverted,
 			       .context = &drawing,

@@ -1,4 +1,5 @@
 // Time by thread, process or module.
+#include "report/labels.h"
 #include "report/text_grid.h"
 #include "report/text_views.h"
 
@@ -61,7 +62,8 @@ static struct error *write_spreads(struct page *page, const struct report *repor
 	const struct groups *groups = report->groups;
 	SCOPED(grid_deinit) struct grid grid = { .page = page };
 	output_char(page->out, '\n');
-	TRY(page_prose(page, INK_BOLD, "Self time over %s %s", cell_count(groups->count).text,
+	TRY(page_prose(page, INK_BOLD, "Self time over %s %s",
+		       cell_count(groups->spread_count).text,
 		       groups->are_ranks ? "ranks" : "processes"));
 	TRY(grid_add(&grid,
 		     (struct grid_row){ .cells = { "Min", "Mean", "Max", "Max/mean" },
@@ -69,12 +71,14 @@ static struct error *write_spreads(struct page *page, const struct report *repor
 		     NULL, 0));
 	TRY(add_spread(&grid, groups->spread, groups->spread.most, "[all]"));
 	uint32_t wanted = report->top == NONE ? USUAL_SPREADS : report->top;
-	for (uint32_t i = 0; i < MIN(wanted, page->summary->rows.count); i++) {
-		const char *name;
+	uint32_t count = MIN(wanted, page->summary->rows.count);
+	const char **names;
+	TRY(labels_of_rows(page, report->order, count, &names));
+	for (uint32_t i = 0; i < count; i++) {
 		struct spread spread = groups->row_spreads[report->order[i]];
-		TRY(page_label(page, report->order[i], &name));
+
 		if (spread.most > 0)
-			TRY(add_spread(&grid, spread, groups->spread.most, name));
+			TRY(add_spread(&grid, spread, groups->spread.most, names[i]));
 	}
 	return grid_write(&grid);
 }
@@ -87,6 +91,7 @@ struct error *text_groups_write(struct page *page, const struct report *report)
 	output_char(page->out, '\n');
 	TRY(write_list(page, groups,
 		       MIN(report->top == NONE ? USUAL_GROUPS : report->top, groups->count)));
-	return groups->kind == GROUP_PROCESS && groups->count > 1 ? write_spreads(page, report)
-								  : NULL;
+	return groups->kind == GROUP_PROCESS && groups->spread_count > 1
+		       ? write_spreads(page, report)
+		       : NULL;
 }

@@ -3,9 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/path.h"
-#include "base/sort.h"
 #include "base/text.h"
+#include "report/labels.h"
 #include "report/shorten.h"
 
 enum { BAR_COLUMNS = 6, MODULE_COLUMNS = 14, ROOMY_NAME = 32 };
@@ -79,42 +78,6 @@ static struct cell cell_at(const struct table *t, uint32_t index, enum column co
 	default:
 		return cell_bar(page, summary_share(summary, row->self), BAR_COLUMNS);
 	}
-}
-
-// Static functions may share a name; their files, or else their addresses, tell them apart.
-static struct error *tell_apart(struct table *t, uint32_t index)
-{
-	struct summary *summary = t->page->summary;
-
-	const char **name = &t->names[index];
-	struct source_line place;
-	TRY(summary_place(summary, t->rows[index], &place));
-	if (place.file)
-		return arena_format(&t->page->arena, name, "%s [%s:%u]", *name,
-				    path_base_name(place.file), place.line);
-	return arena_format(&t->page->arena, name, "%s [%#llx]", *name,
-			    (unsigned long long)summary_symbol(summary, t->rows[index]).address);
-}
-
-static struct error *find_names(struct table *t)
-{
-	struct keyed *sorted;
-	TRY(ARENA_NEW(&t->page->arena, t->names, t->count));
-	TRY(ARENA_NEW(&t->page->arena, sorted, t->count));
-	for (uint32_t i = 0; i < t->count; i++) {
-		TRY(page_label(t->page, t->rows[i], &t->names[i]));
-		sorted[i].id = i;
-	}
-	TRY(sort_by_name(sorted, t->count, t->names));
-
-	for (uint32_t start = 0, end = 0; start < t->count; start = end) {
-		const char *name = t->names[sorted[start].id];
-		while (end < t->count && strcmp(t->names[sorted[end].id], name) == 0)
-			end++;
-		for (uint32_t i = start; i < end && end - start > 1; i++)
-			TRY(tell_apart(t, sorted[i].id));
-	}
-	return NULL;
 }
 
 static struct error *shorten_module(struct arena *arena, const char *name, const char **out)
@@ -200,7 +163,7 @@ static struct error *write_row(const struct table *t, uint32_t index)
 struct error *text_table_write(struct page *page, const uint32_t *rows, uint32_t count)
 {
 	struct table t = { .page = page, .rows = rows, .count = count, .gutter = 2 };
-	TRY(find_names(&t));
+	TRY(labels_of_rows(page, t.rows, t.count, &t.names));
 	TRY(find_modules(&t));
 	choose_widths(&t);
 

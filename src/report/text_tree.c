@@ -78,6 +78,18 @@ static struct error *draw_node(struct drawing *d, uint32_t id)
 	return grid_add(&d->grid, row, cells, COUNT_OF(cells));
 }
 
+// Returns how many rows went. Neither the heading nor a gap between roots counts.
+static uint32_t keep_first_rows(struct grid *grid, uint32_t top)
+{
+	uint32_t seen = 0;
+	uint32_t kept = 1;
+	for (uint32_t i = 1; i < grid->rows.count; i++)
+		if (*grid->rows.items[i].name && ++seen <= top)
+			kept = i + 1;
+	grid->rows.count = kept;
+	return seen - MIN(seen, top);
+}
+
 struct error *text_tree_write(struct page *page, const struct report *report)
 {
 	const node_vector *tree = report->tree;
@@ -103,7 +115,11 @@ struct error *text_tree_write(struct page *page, const struct report *report)
 		if (tree->items[order[i]].total >= report->tree_least)
 			TRY(draw_node(&d, order[i]));
 	output_char(page->out, '\n');
+	uint32_t hidden = keep_first_rows(&d.grid, report->top);
 	TRY(grid_write(&d.grid));
+	if (hidden)
+		TRY(page_prose(page, INK_DIM, "... and %s more (--top 0 shows all)",
+			       cell_count(hidden).text));
 	if (!is_pruned)
 		return NULL;
 	return page_prose(

@@ -71,3 +71,15 @@ def test_a_flame_graph_has_no_label_of_dots(tmp_path):
     image = arcprof("report", "--format=svg", saved(tmp_path / "p", stacks)).stdout
     labels = [text.text for text in ElementTree.fromstring(image).findall("{*}g/{*}text")]
     assert "main" in labels and all(len(label.replace(".", "")) >= 3 for label in labels)
+
+
+def test_static_functions_of_one_name_differ_in_the_graph(tmp_path):
+    for name, caller in ("a", "main"), ("b", "other"):
+        (tmp_path / f"{name}.c").write_text(
+            f"static void f(void) {{}}\nint {caller}() {{ f(); }}\n"
+        )
+    run("gcc", "-g", "-no-pie", "a.c", "b.c", cwd=tmp_path)
+    starts = re.findall(r"(\w+) t f$", run("nm", tmp_path / "a.out").stdout, re.M)
+    profile = places.write_profile(tmp_path / "gmon.out", {int(at, 16): 1 for at in starts})
+    graph = arcprof("report", "--format=dot", tmp_path / "a.out", profile).stdout
+    assert "f [a.c:1]" in graph and "f [b.c:1]" in graph

@@ -230,3 +230,21 @@ def test_a_pruned_graph_keeps_its_functions_connected(tmp_path):
         ("main", "deep"): "",
         ("deep", "deep"): "",
     }
+
+
+def test_time_of_no_one_process_is_not_in_the_spread(tmp_path):
+    profile = Saved().samples("main", 100, pid=7).samples("main", 300, pid=8)
+    path = profile.samples("[unsampled]", 2, process="[other]").write(tmp_path / "p")
+    found = report("--by=process", path)
+    spread = [found["spread"][key] for key in ("count", "min_seconds", "mean_seconds")]
+    assert len(found["groups"]) == 3 and spread == [2, 0.1, 0.2]
+    assert "over 2 processes" in arcprof("report", "--by=process", path).stdout
+
+
+def test_options_that_limit_the_tree_are_not_ignored(tmp_path):
+    path = saved(tmp_path / "p", COMPILER)
+    text = arcprof("report", "--tree", "--top=2", path).stdout
+    assert "parse" in text and "lex" not in text and "... and 5 more" in text
+    image = arcprof("report", "--format=svg", "--min-share=10", path).stdout
+    assert "emit" in image and "check" not in image
+    assert "bottom-up" in refusal("report", "--format=folded", "--tree=bottom-up", path, status=2)

@@ -50,6 +50,8 @@ static void a_note_never_takes_the_place_of_the_name(void **state)
 	check("compare_and_swap [inlined]", 20, "compare_and_swap");
 	check("[unknown] in libgcc_s.so.1", 21, "[unknown]...cc_s.so.1");
 	check("fib(int)", 6, "fib");
+	check("add_function [inlined] [debug_functions.c:120]", 30, "add_function [inlined]");
+	check("add_function [inlined] [debug_functions.c:120]", 20, "add_function");
 }
 
 static void any_text_fits_any_width(void **state)

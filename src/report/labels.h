@@ -1,0 +1,11 @@
+// Labels for a list of functions, some of which may share a name.
+#ifndef ARCPROF_REPORT_LABELS_H
+#define ARCPROF_REPORT_LABELS_H
+
+#include "report/text_style.h"
+
+/** A label for each of @p rows, with a place added to those that are alike. The page owns them. */
+struct error *labels_of_rows(struct page *page, const uint32_t *rows, uint32_t count,
+			     const char ***out);
+
+#endif
