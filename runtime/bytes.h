@@ -46,7 +46,7 @@ static inline uint8_t bytes_u8(struct bytes *in)
 /** Signed values are in two's complement, so that sums of wild ones wrap harmlessly. */
 static inline uint64_t bytes_signed(struct bytes *in, unsigned size)
 {
-	unsigned spare = 64 - 8 * size;
+	unsigned spare = (64 - 8 * size) % 64;
 	return (uint64_t)((int64_t)(bytes_unsigned(in, size) << spare) >> spare);
 }
 

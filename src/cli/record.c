@@ -126,7 +126,7 @@ static struct error *check_output(struct session *s, const char *pattern, const 
 
 static struct error *prepare(struct session *s, char ***environment)
 {
-	const char *folder;
+	const char *folder = NULL;
 	const char *runtime = NULL;
 	TRY(inspect_find(&s->arena, s->command[0], &s->program));
 	if (text_equal(s->trace, s->output))
