@@ -4,6 +4,7 @@
 
 #include "analysis/chance.h"
 #include "base/sort.h"
+#include "base/text.h"
 
 // Two equal runs are called different at most this often, in all: 4%.
 static const double whole_risk = 0.01;
@@ -49,12 +50,69 @@ static struct error *name_row(struct difference *d, struct summary *summary, uin
 	return arena_format(&d->arena, out, "%s in %s", *out, summary_module(summary, row));
 }
 
-static struct error *add_row(struct difference *d, struct hash_index *index, enum side side,
-			     uint32_t row)
+/** Real functions by their names without parameters, which is how gcc names some inlined ones. */
+struct signatures {
+	VECTOR(struct signature {
+		const char *bare;
+		const char *whole; // NULL if there are several.
+	}) items;
+	struct hash_index index;
+};
+
+static void signatures_deinit(struct signatures *signatures)
+{
+	vector_deinit(&signatures->items);
+	hash_index_deinit(&signatures->index);
+}
+
+static struct signature *find_signature(const struct signatures *signatures, const char *bare)
+{
+	HASH_FOR_EACH(&signatures->index, hash_string(bare), id)
+		if (strcmp(signatures->items.items[id].bare, bare) == 0)
+			return &signatures->items.items[id];
+	return NULL;
+}
+
+static size_t length_before_parameters(const char *name)
+{
+	size_t depth = 0;
+	for (const char *at = strrchr(name, ')'); at && at > name; at--) {
+		depth += *at == ')';
+		if (*at == '(' && !--depth)
+			return (size_t)(at - name);
+	}
+	return strlen(name);
+}
+
+static struct error *add_signatures(struct difference *d, struct summary *summary,
+				    struct signatures *out)
+{
+	for (uint32_t row = 0; row < summary->rows.count; row++) {
+		struct signature found;
+		if (summary->rows.items[row].is_inlined)
+			continue;
+		TRY(summary_name(summary, row, &found.whole));
+		TRY(arena_copy(&d->arena, found.whole, length_before_parameters(found.whole),
+			       &found.bare));
+		struct signature *known = find_signature(out, found.bare);
+		if (known) {
+			known->whole = text_equal(known->whole, found.whole) ? known->whole : NULL;
+			continue;
+		}
+		TRY(hash_index_add(&out->index, hash_string(found.bare), out->items.count));
+		TRY(VECTOR_PUSH(&out->items, found));
+	}
+	return NULL;
+}
+
+static struct error *add_row(struct difference *d, struct hash_index *index,
+			     const struct signatures *signatures, enum side side, uint32_t row)
 {
 	const struct summary_row *costs = &d->sides[side]->rows.items[row];
 	const char *name;
 	TRY(name_row(d, d->sides[side], row, &name));
+	const struct signature *real = costs->is_inlined ? find_signature(signatures, name) : NULL;
+	name = real && real->whole ? real->whole : name;
 	uint32_t found = d->changes.count;
 	HASH_FOR_EACH(index, hash_string(name), id)
 		if (strcmp(d->changes.items[id].name, name) == 0)
@@ -154,10 +212,13 @@ struct error *difference_build(struct summary *base, struct summary *new, struct
 		.knows_noise = !isnan(base->samples) && !isnan(new->samples) && base->period > 0 &&
 			       new->period > 0,
 	};
+	SCOPED(signatures_deinit) struct signatures signatures = { 0 };
+	TRY(add_signatures(out, base, &signatures));
+	TRY(add_signatures(out, new, &signatures));
 	for (enum side side = 0; side < SIDES; side++) {
 		TRY(ARENA_NEW(&out->arena, out->change_of[side], out->sides[side]->rows.count));
 		for (uint32_t row = 0; row < out->sides[side]->rows.count; row++)
-			TRY(add_row(out, &index, side, row));
+			TRY(add_row(out, &index, &signatures, side, row));
 	}
 	judge_all(out);
 	TRY(sort_changes(out, MEASURE_TIME));

@@ -1,6 +1,7 @@
 // Callgrind's format: each function's cost by line, and its calls. Numbers in brackets name things.
 #include "base/sort.h"
 #include "base/text.h"
+#include "report/labels.h"
 #include "report/report.h"
 #include "report/whole_numbers.h"
 
@@ -10,10 +11,9 @@ struct name_table {
 };
 
 struct writer {
-	struct output *out;
-	struct summary *summary;
 	const struct lines *lines;
-	struct arena arena;
+	struct page page;
+
 	struct name_table objects, files, functions;
 	const char **labels; // By row.
 	const char *file;    // That of the lines being written.
@@ -27,7 +27,7 @@ static void writer_deinit(struct writer *w)
 		vector_deinit(&tables[i]->names);
 		hash_index_deinit(&tables[i]->index);
 	}
-	arena_deinit(&w->arena);
+	page_deinit(&w->page);
 }
 
 static struct error *write_name(struct writer *w, const char *key, struct name_table *table,
@@ -38,12 +38,12 @@ static struct error *write_name(struct writer *w, const char *key, struct name_t
 	HASH_FOR_EACH(&table->index, hash_string(name), id)
 		if (strcmp(table->names.items[id], name) == 0)
 			number = id;
-	output_text(w->out, key);
-	output_text(w->out, "=(");
-	output_unsigned(w->out, (uint64_t)MIN(number, table->names.count) + 1, 0);
-	output_text(w->out, number == NONE ? ") " : ")");
-	output_visible(w->out, number == NONE ? name : "");
-	output_char(w->out, '\n');
+	output_text(w->page.out, key);
+	output_text(w->page.out, "=(");
+	output_unsigned(w->page.out, (uint64_t)MIN(number, table->names.count) + 1, 0);
+	output_text(w->page.out, number == NONE ? ") " : ")");
+	output_visible(w->page.out, number == NONE ? name : "");
+	output_char(w->page.out, '\n');
 	if (number != NONE)
 		return NULL;
 	TRY(hash_index_add(&table->index, hash_string(name), table->names.count));
@@ -53,11 +53,10 @@ static struct error *write_name(struct writer *w, const char *key, struct name_t
 static struct error *write_function(struct writer *w, uint32_t row, bool is_callee,
 				    struct source_line *place)
 {
-	// Readers know a function by its file and name, so the name must tell rows apart.
-	if (!w->labels[row])
-		TRY(summary_label(w->summary, &w->arena, row, &w->labels[row]));
-	TRY(summary_place(w->summary, row, place));
-	TRY(write_name(w, is_callee ? "cob" : "ob", &w->objects, summary_module(w->summary, row)));
+
+	TRY(summary_place(w->page.summary, row, place));
+	TRY(write_name(w, is_callee ? "cob" : "ob", &w->objects,
+		       summary_module(w->page.summary, row)));
 	// callgrind_annotate takes its own folder off "fl" only, and would list the callee twice.
 	if (!is_callee || !text_equal(place->file, w->file))
 		TRY(write_name(w, is_callee ? "cfi" : "fl", &w->files, place->file));
@@ -76,7 +75,7 @@ static void write_pair(struct output *out, uint64_t first, uint64_t second)
 // "calls=0" would make the cost the caller's own, so calls that were not counted go by samples.
 static struct error *write_call(struct writer *w, const struct summary_arc *arc, uint32_t line)
 {
-	const struct summary *summary = w->summary;
+	const struct summary *summary = w->page.summary;
 	uint64_t count = arc->has_count
 				 ? arc->count
 				 : rounder_whole(arc->time * whole_numbers_sample_scale(summary));
@@ -84,9 +83,9 @@ static struct error *write_call(struct writer *w, const struct summary_arc *arc,
 	if (arc->is_static)
 		return NULL;
 	TRY(write_function(w, arc->callee, true, &place));
-	output_text(w->out, "calls=");
-	write_pair(w->out, MAX(count, 1), place.line);
-	write_pair(w->out, line,
+	output_text(w->page.out, "calls=");
+	write_pair(w->page.out, MAX(count, 1), place.line);
+	write_pair(w->page.out, line,
 		   arc->caller == arc->callee
 			   ? 0
 			   : rounder_whole(arc->time * whole_numbers_scale(summary)));
@@ -95,24 +94,24 @@ static struct error *write_call(struct writer *w, const struct summary_arc *arc,
 
 static struct error *write_line(struct writer *w, const struct line_cost *line)
 {
-	struct source_line place = summary_line(w->summary, line->file, line->line);
+	struct source_line place = summary_line(w->page.summary, line->file, line->line);
 	if (place.file && !text_equal(place.file, w->file)) {
 		TRY(write_name(w, "fi", &w->files, place.file));
 		w->file = place.file;
 	}
-	write_pair(w->out, place.line,
-		   rounder_next(&w->costs, line->time * whole_numbers_scale(w->summary)));
+	write_pair(w->page.out, place.line,
+		   rounder_next(&w->costs, line->time * whole_numbers_scale(w->page.summary)));
 	return NULL;
 }
 
 // Arcs, then lines, of each row in turn. A line's id is its number after all the arcs.
 static struct error *write_body(struct writer *w)
 {
-	const struct summary *summary = w->summary;
+	const struct summary *summary = w->page.summary;
 	uint32_t arcs = summary->arcs.count;
 	struct keyed *items;
 	size_t count = 0;
-	TRY(ARENA_NEW(&w->arena, items, (size_t)arcs + w->lines->items.count));
+	TRY(ARENA_NEW(&w->page.arena, items, (size_t)arcs + w->lines->items.count));
 	for (uint32_t i = 0; i < arcs; i++)
 		items[count++] = (struct keyed){ (uint64_t)summary->arcs.items[i].caller << 32 |
 							 summary->arcs.items[i].callee,
@@ -129,7 +128,7 @@ static struct error *write_body(struct writer *w)
 	struct source_line place = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		if (!i || items[i].key >> 32 != items[i - 1].key >> 32) {
-			output_char(w->out, '\n');
+			output_char(w->page.out, '\n');
 			TRY(write_function(w, (uint32_t)(items[i].key >> 32), false, &place));
 		}
 		TRY(items[i].id < arcs
@@ -139,12 +138,23 @@ static struct error *write_body(struct writer *w)
 	return NULL;
 }
 
+// Readers know a function by its file and name, so the name must tell rows apart.
+static struct error *label_rows(struct writer *w)
+{
+	uint32_t count = w->page.summary->rows.count;
+	uint32_t *rows;
+	TRY(ARENA_NEW(&w->page.arena, rows, count));
+	for (uint32_t i = 0; i < count; i++)
+		rows[i] = i;
+	return labels_of_rows(&w->page, rows, count, &w->labels);
+}
+
 struct error *callgrind_report_write(struct output *out, const struct report *report)
 {
 	struct summary *summary = report->summary;
 	SCOPED(writer_deinit)
-	struct writer w = { .out = out, .summary = summary, .lines = report->lines };
-	TRY(ARENA_NEW(&w.arena, w.labels, summary->rows.count));
+	struct writer w = { .page = { .out = out, .summary = summary }, .lines = report->lines };
+	TRY(label_rows(&w));
 	bool is_time = summary_counts_seconds(summary);
 	output_text(out,
 		    "# callgrind format\nversion: 1\ncreator: arcprof " ARCPROF_VERSION "\ncmd: ");

@@ -2,38 +2,76 @@
 
 #include "base/path.h"
 #include "base/sort.h"
+#include "base/text.h"
 
-static struct error *add_place(struct page *page, uint32_t row, const char **label)
+enum note { NOTE_PLACE, NOTE_SYMBOL, NOTE_ADDRESS, NOTES };
+
+struct labels {
+	struct page *page;
+	const uint32_t *rows;
+	const char **texts;
+	const char **notes;
+};
+
+// NULL where it is not known.
+static struct error *find_note(struct page *page, uint32_t row, enum note note, const char **out)
 {
+	struct summary_symbol symbol = summary_symbol(page->summary, row);
 	struct source_line place;
+	*out = note == NOTE_SYMBOL ? symbol.symbol : NULL;
+	if (note == NOTE_ADDRESS && symbol.address)
+		return arena_format(&page->arena, out, "%#llx", (unsigned long long)symbol.address);
+	if (note != NOTE_PLACE)
+		return NULL;
 	TRY(summary_place(page->summary, row, &place));
-	if (place.file)
-		return arena_format(&page->arena, label, "%s [%s:%u]", *label,
-				    path_base_name(place.file), place.line);
-	return arena_format(&page->arena, label, "%s [%#llx]", *label,
-			    (unsigned long long)summary_symbol(page->summary, row).address);
+	return place.file ? arena_format(&page->arena, out, "%s:%u", path_base_name(place.file),
+					 place.line)
+			  : NULL;
+}
+
+// A note that is the same for all of them is left out.
+static struct error *add_notes(struct labels *l, const struct keyed *alike, uint32_t count,
+			       enum note note)
+{
+	bool differ = false;
+	for (uint32_t i = 0; i < count; i++) {
+		TRY(find_note(l->page, l->rows[alike[i].id], note, &l->notes[i]));
+		differ |= !text_equal(l->notes[i], l->notes[0]);
+	}
+	for (uint32_t i = 0; i < count && differ; i++) {
+		const char **text = &l->texts[alike[i].id];
+		if (l->notes[i])
+			TRY(arena_format(&l->page->arena, text, "%s [%s]", *text, l->notes[i]));
+	}
+	return NULL;
 }
 
 struct error *labels_of_rows(struct page *page, const uint32_t *rows, uint32_t count,
 			     const char ***out)
 {
-	const char **labels;
+	struct labels l = { .page = page, .rows = rows };
 	struct keyed *sorted;
-	TRY(ARENA_NEW(&page->arena, labels, count));
+	TRY(ARENA_NEW(&page->arena, l.texts, count));
+	TRY(ARENA_NEW(&page->arena, l.notes, count));
 	TRY(ARENA_NEW(&page->arena, sorted, count));
 	for (uint32_t i = 0; i < count; i++) {
-		TRY(page_label(page, rows[i], &labels[i]));
+		TRY(page_label(page, rows[i], &l.texts[i]));
 		sorted[i].id = i;
 	}
-	TRY(sort_by_name(sorted, count, labels));
-
-	for (uint32_t start = 0, end = 0; start < count; start = end) {
-		const char *label = labels[sorted[start].id];
-		while (end < count && strcmp(labels[sorted[end].id], label) == 0)
-			end++;
-		for (uint32_t i = start; i < end && end - start > 1; i++)
-			TRY(add_place(page, rows[sorted[i].id], &labels[sorted[i].id]));
+	bool has_alike = true;
+	for (enum note note = 0; note < NOTES && has_alike; note++) {
+		has_alike = false;
+		TRY(sort_by_name(sorted, count, l.texts));
+		for (uint32_t start = 0, end = 0; start < count; start = end) {
+			while (end < count &&
+			       strcmp(l.texts[sorted[end].id], l.texts[sorted[start].id]) == 0)
+				end++;
+			if (end - start == 1)
+				continue;
+			has_alike = true;
+			TRY(add_notes(&l, sorted + start, end - start, note));
+		}
 	}
-	*out = labels;
+	*out = l.texts;
 	return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "report/text_style.h"
 
-/** A label for each of @p rows, with a place added to those that are alike. The page owns them. */
+/** A label for each of @p rows. Those that are alike get their places, symbols or addresses. */
 struct error *labels_of_rows(struct page *page, const uint32_t *rows, uint32_t count,
 			     const char ***out);
 

@@ -1,6 +1,8 @@
 """Names of compiler-made functions, and names that must fit a small space."""
 
+import json
 import re
+
 from xml.etree import ElementTree
 
 from support import places
@@ -83,3 +85,24 @@ def test_static_functions_of_one_name_differ_in_the_graph(tmp_path):
     profile = places.write_profile(tmp_path / "gmon.out", {int(at, 16): 1 for at in starts})
     graph = arcprof("report", "--format=dot", tmp_path / "a.out", profile).stdout
     assert "f [a.c:1]" in graph and "f [b.c:1]" in graph
+
+
+def test_the_destructors_of_one_class_differ_by_their_symbols(tmp_path):
+    text = "struct D { virtual ~D(); };\nvolatile int x;\nD::~D() { x++; }\nint main() {}\n"
+    symbols = ["_ZN1DD0Ev", "_ZN1DD1Ev"]
+    inputs = sampled_all_over(tmp_path, "g++", "a.cc", text, symbols)
+    for kind in "text", "dot", "callgrind":
+        output = arcprof("report", "--no-inline", "--format", kind, *inputs).stdout
+        assert len(set(re.findall(r"D::~D\(\) \[_ZN1DD\dEv\]", output))) == 2
+
+
+def test_diff_knows_a_static_function_that_one_build_inlines(tmp_path):
+    text = "volatile long x;\nstatic KIND void work(long n) { x = n * x; }\n"
+    text += "int main(int count, char **) { work(count); }\n"
+    for name, kind, symbol in ("a", "inline", "main"), ("b", "[[gnu::noipa]]", "_ZL4workl"):
+        source = text.replace("static KIND", f"{kind} static")
+        inputs = sampled_all_over(tmp_path, "g++", "a.cc", source, [symbol])
+        arcprof("merge", "-o", tmp_path / name, *inputs)
+    found = json.loads(arcprof("diff", "--format=json", "a", "b", cwd=tmp_path).stdout)
+    status = {function["name"]: function["status"] for function in found["functions"]}
+    assert status == {"work(long)": "both", "main": "gone"}
