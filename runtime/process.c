@@ -83,12 +83,13 @@ static void read_clocks(void)
 	STORE(process.record->wall_seen, system_clock(CLOCK_MONOTONIC));
 }
 
-// A thread that is still running may have been given a name since its last sample.
-static void read_thread_names(void)
+// A thread that is still running has used time, and may have been named, since its last sample.
+static void settle_other_threads(void)
 {
 	for (struct thread *thread = threads_first(); thread; thread = thread->next) {
 		if (thread == thread_current || LOAD(thread->state) != THREAD_RUNNING)
 			continue;
+		sampling_settle_other(thread);
 		char path[48];
 		char text[sizeof(thread->record->name) + 1];
 		char *end = text_copy(path, sizeof(path), "/proc/self/task/");
@@ -104,7 +105,7 @@ void process_settle(enum recording_state state, const char *successor)
 		return;
 	signal_set mask = system_block_signals();
 	if (state == PROCESS_EXITED)
-		read_thread_names();
+		settle_other_threads();
 	if (thread_current)
 		sampling_settle(thread_current);
 	read_clocks();

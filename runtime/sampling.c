@@ -48,6 +48,16 @@ void sampling_settle(struct thread *thread)
 	read_name(thread);
 }
 
+void sampling_settle_other(struct thread *thread)
+{
+	enum { OF_ONE_THREAD = 6 }; // As the kernel encodes a thread's CPU clock.
+	if (process.uses_wall_clock || LOAD(process.is_paused))
+		return;
+	uint64_t now = system_clock((clockid_t)(~(unsigned)thread->tid << 3 | OF_ONE_THREAD));
+	if (now)
+		STORE(thread->record->seen, stopwatch_read(LOAD(thread->cpu), now));
+}
+
 void sampling_begin_thread(struct thread *thread)
 {
 	thread->cpu = 0;

@@ -11,6 +11,9 @@ void sampling_end_thread(struct thread *thread);
 /** Note the calling thread's time and name. */
 void sampling_settle(struct thread *thread);
 
+/** Note the CPU time of another thread. */
+void sampling_settle_other(struct thread *thread);
+
 void sampling_tick(enum tick tick, const siginfo_t *info, const ucontext_t *context);
 
 /**

@@ -40,11 +40,12 @@ UNCOUNTED static inline double milliseconds(clockid_t clock)
 		__asm__ volatile("" : "+r"(x_));                      \
 	}
 
-// By the thread's own clock, so that a loaded machine changes no share.
+// By the thread's own clock, so that a loaded machine changes no share. Reading it more
+// often than the kernel ticks would let a busy scheduler switch threads before every tick.
 #define BURN(time)                                                         \
 	for (double end_ = milliseconds(CLOCK_THREAD_CPUTIME_ID) + (time); \
 	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end_;)                \
-	SPIN(100000)
+	SPIN(4000000)
 
 struct scenario {
 	const char *name;
