@@ -11,6 +11,7 @@
 struct error *output_init(struct output *out, const char *path)
 {
 	out->watcher = (struct output_watcher){ 0 };
+	out->held = NULL;
 	out->failure = 0;
 	out->used = 0;
 	return atomic_file_init(&out->file, path);
@@ -19,6 +20,7 @@ struct error *output_init(struct output *out, const char *path)
 void output_init_stderr(struct output *out)
 {
 	out->watcher = (struct output_watcher){ 0 };
+	out->held = NULL;
 	out->failure = 0;
 	out->used = 0;
 	out->file = (struct atomic_file){ .name = "standard error", .fd = STDERR_FILENO };
@@ -26,6 +28,15 @@ void output_init_stderr(struct output *out)
 
 static void write_all(struct output *out, const char *bytes, size_t length)
 {
+	if (out->held && length) {
+		if (error_discard(VECTOR_RESERVE(out->held, length))) {
+			out->failure = ENOMEM;
+			return;
+		}
+		memcpy(out->held->items + out->held->count, bytes, length);
+		out->held->count += (uint32_t)length;
+		return;
+	}
 	if (length && out->watcher.before_write)
 		out->watcher.before_write(out->watcher.context);
 	while (length && !out->failure) {

@@ -8,8 +8,11 @@
 
 #include "base/atomic_file.h"
 #include "base/error.h"
+#include "base/vector.h"
 
 enum { OUTPUT_BUFFER_SIZE = 1 << 16 };
+
+typedef VECTOR(char) held_text;
 
 /** All zero is a closed output. */
 struct output {
@@ -18,7 +21,8 @@ struct output {
 		void (*before_write)(void *context); // Or NULL.
 		void *context;
 	} watcher;
-	int failure; // The errno of the first write that failed.
+	held_text *held; // If not NULL, what is written goes here and to no file.
+	int failure;	 // The errno of the first write that failed.
 	size_t used;
 	char buffer[OUTPUT_BUFFER_SIZE];
 };

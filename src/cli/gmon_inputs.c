@@ -1,15 +1,22 @@
 #include "cli/gmon_inputs.h"
 
+#include "base/parallel.h"
 #include "resolve/attribution.h"
 #include "resolve/diagnose.h"
 #include "resolve/summable.h"
+
+static struct error *find_functions(void *context)
+{
+	struct program *program = context;
+	return function_table_build(
+		program->object, &(struct symbol_rules){ .quirks = &quirks_none }, &program->table);
+}
 
 struct error *program_init(struct program *program, struct object *object,
 			   const struct profile *profile)
 {
 	*program = (struct program){ .object = object };
-	TRY(function_table_build(object, &(struct symbol_rules){ .quirks = &quirks_none },
-				 &program->table));
+	TRY(find_functions(program));
 	return match_judge(profile, object, &program->table, &program->match);
 }
 
@@ -119,16 +126,39 @@ static struct error *find_hints(struct gmon_inputs *inputs, struct read_options 
 	return NULL;
 }
 
-struct error *gmon_inputs_load(struct gmon_inputs *inputs, struct warnings *warnings)
+struct read_job {
+	struct gmon_inputs *inputs;
+	struct read_options options;
+	struct warnings *warnings;
+};
+
+static struct error *run_read_job(void *context)
 {
-	struct read_options hints;
-	TRY(find_hints(inputs, &hints));
-	hints.tick_rate = inputs->tick_rate;
-	TRY(read_profiles(inputs, &hints, warnings));
+	struct read_job *job = context;
+	return read_profiles(job->inputs, &job->options, job->warnings);
+}
+
+static struct error *read_and_match(struct gmon_inputs *inputs, struct warnings *warnings)
+{
+	struct read_job job = { .inputs = inputs, .warnings = warnings };
+	TRY(find_hints(inputs, &job.options));
+	job.options.tick_rate = inputs->tick_rate;
 	for (size_t i = 0; i < inputs->files->programs.count; i++)
 		TRY(debug_files_attach(inputs->files->programs.items[i], inputs->search, warnings));
-	TRY(choose_program(inputs, warnings));
+	if (inputs->files->programs.count != 1) {
+		TRY(run_read_job(&job));
+		return choose_program(inputs, warnings);
+	}
+	struct program *only = &inputs->program;
+	only->object = inputs->files->programs.items[0];
+	TRY(parallel_both(only->object->symbols.count, (struct task){ run_read_job, &job },
+			  (struct task){ find_functions, only }));
+	return match_judge(&inputs->profile, only->object, &only->table, &only->match);
+}
 
+struct error *gmon_inputs_load(struct gmon_inputs *inputs, struct warnings *warnings)
+{
+	TRY(read_and_match(inputs, warnings));
 	struct program *program = &inputs->program;
 	if (program->object) {
 		match_remove_bias(&program->match, &inputs->profile);

@@ -4,6 +4,7 @@
 
 #include "analysis/drift.h"
 #include "analysis/fold.h"
+#include "base/parallel.h"
 #include "object/static_calls.h"
 #include "resolve/diagnose.h"
 #include "resolve/gprof_lines.h"
@@ -33,17 +34,30 @@ void gprof_views_deinit(struct gprof_views *views)
 	view_deinit(&views->truth);
 }
 
+static struct error *build_true_table(void *context)
+{
+	struct gprof_views *views = context;
+	struct symbol_rules rules = views->settings->symbols;
+	rules.quirks = &quirks_none;
+	return function_table_build(views->inputs->object, &rules, &views->truth.table);
+}
+
+static struct error *build_quirky_table(void *context)
+{
+	struct gprof_views *views = context;
+	return views->graph == &views->truth
+		       ? NULL
+		       : function_table_build(views->inputs->object, &views->settings->symbols,
+					      &views->quirky.table);
+}
+
 struct error *gprof_views_begin(struct gprof_views *views)
 {
 	const struct quirks *quirks = views->settings->symbols.quirks;
 	struct gprof_inputs *inputs = views->inputs;
-	struct symbol_rules true_rules = views->settings->symbols;
-	true_rules.quirks = &quirks_none;
-	TRY(function_table_build(inputs->object, &true_rules, &views->truth.table));
 	views->rows = views->graph = quirks->gprof_symbols ? &views->quirky : &views->truth;
-	if (views->graph != &views->truth)
-		TRY(function_table_build(inputs->object, &views->settings->symbols,
-					 &views->quirky.table));
+	TRY(parallel_both(inputs->object->symbols.count, (struct task){ build_true_table, views },
+			  (struct task){ build_quirky_table, views }));
 
 	TRY(match_judge(&inputs->profile, inputs->object, &views->truth.table, &views->match));
 	if (!quirks->ignores_load_bias)
@@ -107,6 +121,27 @@ static struct error *attribute(struct gprof_views *views, struct gprof_view *vie
 	return attribution_build(&input, &view->attribution);
 }
 
+static struct error *attribute_truth(void *context)
+{
+	struct gprof_views *views = context;
+	return attribute(views, &views->truth, &quirks_none);
+}
+
+static struct error *attribute_rows(void *context)
+{
+	struct gprof_views *views = context;
+	return attribute(views, views->rows, views->settings->symbols.quirks);
+}
+
+// Then the truth is read from other addresses than gprof reads, so it must wait its turn.
+static bool has_bias(const struct gprof_views *views)
+{
+	for (uint32_t i = 0; i < views->inputs->profile.modules.count; i++)
+		if (views->match.modules[i].bias)
+			return true;
+	return false;
+}
+
 static struct error *filter_calls(struct gprof_view *view)
 {
 	return selection_filter_calls(&view->selection, view->attribution.calls,
@@ -118,8 +153,10 @@ static struct error *measure_drift(struct gprof_views *views, unsigned outputs, 
 	bool is_filtered = views->rows == &views->quirky && !(outputs & OUTPUT_GRAPH);
 	if (views->rows != &views->quirky)
 		TRY(attribute(views, &views->quirky, views->settings->symbols.quirks));
-	match_remove_bias(&views->match, &views->inputs->profile);
-	TRY(attribute(views, &views->truth, &quirks_none));
+	if (!views->truth.attribution.ticks) {
+		match_remove_bias(&views->match, &views->inputs->profile);
+		TRY(attribute_truth(views));
+	}
 	*out = drift_measure(
 		(struct drift_side){ &views->quirky.table, &views->quirky.attribution },
 		(struct drift_side){ &views->truth.table, &views->truth.attribution },
@@ -157,7 +194,11 @@ static struct error *fill_with_quirks(struct gprof_views *views, unsigned output
 		TRY(divide_by_line(views));
 	views->graph = views->rows;
 	TRY(select_entries(views, views->rows, 0));
-	TRY(attribute(views, views->rows, views->settings->symbols.quirks));
+	if (outputs & OUTPUT_REPORTS && !has_bias(views))
+		TRY(parallel_both(views->truth.table.count, (struct task){ attribute_rows, views },
+				  (struct task){ attribute_truth, views }));
+	else
+		TRY(attribute_rows(views));
 	if (outputs & OUTPUT_REPORTS)
 		TRY(warn_of_drift(views, outputs));
 	// Lines borrow names from the truth, and the search for calls needs it.

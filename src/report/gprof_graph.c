@@ -1,5 +1,6 @@
 // gprof's call graph.
 #include "base/number.h"
+#include "base/parallel.h"
 #include "report/gprof_page.h"
 
 enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, INDEX_WIDTH = 6, TRADITIONAL_SHIFT = 4 };
@@ -14,6 +15,8 @@ struct graph_page {
 	double total;
 	size_t shift;	     // How far the traditional layout moves everything after the times.
 	struct keyed *lines; // Room for the lines of the longest entry.
+	uint32_t first, end; // The entries to write.
+	uint64_t limit;	     // The most of them.
 };
 
 static void write_times(const struct graph_page *g, double self, double children)
@@ -203,9 +206,57 @@ static bool is_printed(const struct graph_page *g, uint32_t entry)
 		cost->shown_self != 0 || cost->shown_children != 0);
 }
 
+static struct error *write_range(void *context)
+{
+	struct graph_page *g = context;
+	const char *gap = g->page->input->style.is_traditional ? "\n" : "";
+	for (uint32_t i = g->first; i < g->end && g->limit && !g->out->failure; i++) {
+		uint32_t entry = g->page->by_time[i].id;
+		look_ahead(g, i);
+		if (!is_printed(g, entry))
+			continue;
+		g->limit--;
+		TRY(entry < g->graph->function_count ? write_function(g, entry)
+						     : write_cycle(g, entry));
+		output_text(g->out, gap);
+		output_text(g->out, "-----------------------------------------------\n");
+		output_text(g->out, gap);
+	}
+	return NULL;
+}
+
+// One thread writes a batch while the other lays out the next in memory.
+static struct error *write_in_batches(struct graph_page *g)
+{
+	enum { BATCH = PARALLEL_ITEMS / 2 };
+	struct gprof_page *page = g->page;
+	SCOPED(vector_deinit) held_text held = { 0 };
+	struct output ahead = { .file.name = g->out->file.name, .held = &held };
+	struct graph_page other = *g;
+	other.out = &ahead;
+	TRY(ARENA_NEW(&page->arena, other.lines, g->graph->function_count));
+	// Labels that are made on first use would be made by both.
+	for (uint32_t i = 0; i < g->graph->function_count; i++)
+		if (!page->labels[i].text &&
+		    (edge_lists_length(&g->graph->in, i) || edge_lists_length(&g->graph->out, i) ||
+		     (page->number[i] && is_printed(g, i))))
+			TRY(gprof_page_make_label(page, i));
+
+	for (; g->first < page->entry_count && !g->out->failure; g->first = other.end) {
+		g->end = other.first = g->first + MIN(BATCH, page->entry_count - g->first);
+		other.end = other.first + MIN(BATCH, page->entry_count - other.first);
+		TRY(parallel_both(other.end - g->first, (struct task){ write_range, g },
+				  (struct task){ write_range, &other }));
+		TRY(output_flush(&ahead));
+		if (held.count)
+			output_bytes(g->out, held.items, held.count);
+		held.count = 0;
+	}
+	return NULL;
+}
+
 struct error *gprof_graph_write_entries(struct gprof_page *page, uint64_t limit)
 {
-	const struct gprof_style *style = &page->input->style;
 	struct graph_page g = {
 		.page = page,
 		.out = page->out,
@@ -213,23 +264,14 @@ struct error *gprof_graph_write_entries(struct gprof_page *page, uint64_t limit)
 		.graph = page->costs->graph,
 		.rate = page->input->clock.rate,
 		.total = page->costs->shown_total > 0 ? page->costs->shown_total : 1,
-		.shift = style->is_traditional ? TRADITIONAL_SHIFT : 0,
+		.shift = page->input->style.is_traditional ? TRADITIONAL_SHIFT : 0,
+		.end = page->entry_count,
+		.limit = limit,
 	};
 	TRY(ARENA_NEW(&page->arena, g.lines, g.graph->function_count));
-
-	for (uint32_t i = 0; i < page->entry_count && limit && !g.out->failure; i++) {
-		uint32_t entry = page->by_time[i].id;
-		look_ahead(&g, i);
-		if (!is_printed(&g, entry))
-			continue;
-		limit--;
-		TRY(entry < g.graph->function_count ? write_function(&g, entry)
-						    : write_cycle(&g, entry));
-		output_text(g.out, style->is_traditional ? "\n" : "");
-		output_text(g.out, "-----------------------------------------------\n");
-		output_text(g.out, style->is_traditional ? "\n" : "");
-	}
-	return NULL;
+	bool may_split =
+		limit >= page->entry_count && page->entry_count >= PARALLEL_ITEMS && !page->mangled;
+	return may_split ? write_in_batches(&g) : write_range(&g);
 }
 
 static void write_headings(const struct gprof_page *page)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "resolve/gprof_symbols.h"
@@ -74,6 +75,7 @@ struct error *gprof_page_init(struct gprof_page *page, struct gprof_sheet *sheet
 
 void gprof_page_deinit(struct gprof_page *page)
 {
+	arena_deinit(&page->second_arena);
 	arena_deinit(&page->arena);
 }
 
@@ -160,16 +162,39 @@ struct error *gprof_page_make_label(struct gprof_page *page, uint32_t function)
 	return NULL;
 }
 
-struct error *gprof_page_prepare_labels(struct gprof_page *page)
+struct label_range {
+	struct gprof_page *page;
+	uint32_t first, end;
+};
+
+static struct error *make_labels(void *context)
 {
-	const struct graph *graph = page->costs->graph;
-	for (uint32_t i = 0; i < graph->function_count; i++) {
-		const struct cost *cost = &page->costs->entries[i];
+	const struct label_range *range = context;
+	const struct costs *costs = range->page->costs;
+	for (uint32_t i = range->first; i < range->end; i++) {
+		const struct cost *cost = &costs->entries[i];
 		if (cost->calls || cost->self != 0 ||
-		    (cost->is_shown && edge_lists_length(&graph->out, i)))
-			TRY(gprof_page_make_label(page, i));
+		    (cost->is_shown && edge_lists_length(&costs->graph->out, i)))
+			TRY(gprof_page_make_label(range->page, i));
 	}
 	return NULL;
+}
+
+struct error *gprof_page_prepare_labels(struct gprof_page *page)
+{
+	uint32_t count = page->costs->graph->function_count;
+	const struct gprof_style *style = &page->input->style;
+	// Only one thread may read debug information.
+	if (style->is_by_line || style->shows_places)
+		return make_labels(&(struct label_range){ page, 0, count });
+
+	struct gprof_page twin = *page;
+	twin.arena = page->second_arena;
+	struct error *err = parallel_both(
+		count, (struct task){ make_labels, &(struct label_range){ page, 0, count / 2 } },
+		(struct task){ make_labels, &(struct label_range){ &twin, count / 2, count } });
+	page->second_arena = twin.arena;
+	return err;
 }
 
 void gprof_page_write_mangled(const struct gprof_page *page, uint32_t function, size_t indent)

@@ -18,6 +18,7 @@ struct gprof_page {
 	const struct costs *costs;
 	const struct function *functions;
 	struct arena arena;
+	struct arena second_arena; // For the labels that a second thread makes.
 
 	struct keyed *by_name; // The functions that can be listed.
 	uint32_t listed_count;
