@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/estimate.h"
+#include "base/memory.h"
 
 struct work {
 	struct summary *summary;
@@ -108,6 +109,11 @@ static uint32_t listed_as(const struct work *work, uint32_t function)
 	return work->roster ? work->roster->entries[function].row : function;
 }
 
+static void prefetch_flow(const struct work *work, uint32_t function)
+{
+	memory_prefetch(&work->estimate.flows[work->components.of[function]]);
+}
+
 static struct error *add_rows(struct work *work)
 {
 	struct summary *summary = work->summary;
@@ -117,9 +123,12 @@ static struct error *add_rows(struct work *work)
 	for (uint32_t i = 0; i < count; i++)
 		is_listed[listed_as(work, i)] |= is_kept(work, i);
 	TRY(summary_add_rows(summary, is_listed));
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
+		if (count - i > GRAPH_LOOK_AHEAD)
+			prefetch_flow(work, i + GRAPH_LOOK_AHEAD);
 		if (is_kept(work, i))
 			add_to_row(work, i, &summary->rows.items[summary->row_of[i]]);
+	}
 
 	summary_add_up(summary);
 	// The whole is exact, where a sum of shares is only close.
@@ -164,6 +173,18 @@ static struct error *add_arc(struct work *work, struct call edge)
 	return NULL;
 }
 
+// The callees are in no order, so ask for each one's records in two steps ahead of need.
+static void prefetch_callees(const struct work *work, size_t edge)
+{
+	enum { NEAR = GRAPH_LOOK_AHEAD, FAR = 2 * GRAPH_LOOK_AHEAD };
+	if (work->graph.edge_count - edge <= FAR)
+		return;
+	const struct call *edges = work->graph.out.edges + edge;
+	memory_prefetch(&work->components.of[edges[FAR].callee]);
+	prefetch_flow(work, edges[NEAR].callee);
+	memory_prefetch(&work->summary->row_of[edges[NEAR].callee]);
+}
+
 struct error *summary_estimate_from(const struct estimate_source *source,
 				    struct summary_options *options, struct summary *summary)
 {
@@ -186,6 +207,7 @@ struct error *summary_estimate_from(const struct estimate_source *source,
 	TRY(add_rows(&work));
 	TRY(VECTOR_RESERVE(&summary->arcs, work.graph.edge_count));
 	for (uint32_t i = 0; i < work.graph.edge_count; i++) {
+		prefetch_callees(&work, i);
 		struct call edge = work.graph.out.edges[i];
 		if (!summary->calls_ignore_filter || estimate_keeps_edge(&work.estimate, edge))
 			TRY(add_arc(&work, edge));
