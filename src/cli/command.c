@@ -126,24 +126,6 @@ struct error *command_percent(const struct option_spec *option, const char *valu
 			   value);
 }
 
-struct error *command_choice(const struct option_spec *option, const char *value,
-			     const char *const *choices, size_t count, size_t *out)
-{
-	SCOPED(arena_deinit) struct arena scratch = { 0 };
-	const char *list = "";
-	for (size_t i = 0; i < count; i++) {
-		*out = i;
-		if (strcmp(value, choices[i]) == 0)
-			return NULL;
-		TRY(arena_format(&scratch, &list, "%s%s%s", list,
-				 i == 0		 ? ""
-				 : i + 1 < count ? ", "
-						 : " or ",
-				 choices[i]));
-	}
-	return error_usage("--%s takes %s, not '%s'", option->name, list, value);
-}
-
 const char *command_choice_name(const struct option_spec *option, size_t index)
 {
 	const char *name;

@@ -90,10 +90,6 @@ struct error *command_top(const struct option_spec *option, const char *value, u
 struct error *command_percent(const struct option_spec *option, const char *value, double most,
 			      double *out);
 
-/** Find the argument of @p option among @p count @p choices. */
-struct error *command_choice(const struct option_spec *option, const char *value,
-			     const char *const *choices, size_t count, size_t *out);
-
 /** Find the argument of @p option among its own choices. */
 struct error *command_choose(const struct option_spec *option, const char *value, size_t *out);
 const char *command_choice_name(const struct option_spec *option, size_t index);

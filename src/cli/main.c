@@ -68,7 +68,7 @@ static struct error *run(struct invocation *invocation, const struct command *co
 {
 	invocation->command = command;
 	shrinking_catch();
-	if (!command->runs_programs && strcmp(command->name, "record") != 0)
+	if (!command->runs_programs)
 		ticker_start(&invocation->ticker, &invocation->warnings.progress);
 	struct error *err = command->run(invocation);
 	ticker_stop(&invocation->ticker);
@@ -110,10 +110,17 @@ static int fail(const struct command *command, struct error *err)
 	return status;
 }
 
+static void do_nothing(int signal_number)
+{
+	(void)signal_number;
+}
+
 int main(int argc, char **argv)
 {
-	// A limit on file size should be an error that cleans up, like a full disk.
-	signal(SIGXFSZ, SIG_IGN);
+	// A limit on file size should be an error that cleans up, like a full disk. A handler,
+	// because a program that we start would inherit ignoring the signal.
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
 
 	struct invocation invocation = { .arguments = { argv, (size_t)argc } };
 	struct error *err = dispatch(&invocation);

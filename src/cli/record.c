@@ -22,10 +22,13 @@ enum {
 	OPTION_NO_PRELOAD,
 };
 
+static const char *const clocks[] = { "cpu", "wall" };
+
 static const struct option_spec options[] = {
 	{ 'o', "output", "FILE", .help = "write FILE; %r is the rank, %p the pid, %h the host" },
 	{ OPTION_RATE, "rate", "HZ", .help = "samples a second in each thread; 250 by default" },
-	{ OPTION_CLOCK, "clock", "CLOCK", .help = "cpu (the default), or wall to see waiting too" },
+	{ OPTION_CLOCK, "clock", "CLOCK", .choices = CHOICES(clocks),
+	  .help = "cpu (the default), or wall to see waiting too" },
 	{ OPTION_TRACE, "trace", "FILE", .help = "also write every call, in order, to FILE" },
 	{ OPTION_PAUSED, "paused", .help = "record nothing until the program resumes" },
 	{ OPTION_NO_PRELOAD, "no-preload", .help = "the program brings the runtime by itself" },
@@ -52,7 +55,7 @@ static void session_deinit(struct session *session)
 
 static struct error *take_option(void *context, const struct option_spec *option, const char *value)
 {
-	static const char *const clocks[] = { "cpu", "wall" };
+
 	struct session *s = context;
 	size_t is_wall;
 	switch (option->id) {
@@ -60,7 +63,7 @@ static struct error *take_option(void *context, const struct option_spec *option
 		TRY(command_number(option, value, HIGHEST_RATE, &s->rate));
 		return s->rate ? NULL : error_usage("--rate must be at least 1");
 	case OPTION_CLOCK:
-		TRY(command_choice(option, value, clocks, COUNT_OF(clocks), &is_wall));
+		TRY(command_choose(option, value, &is_wall));
 		s->header.options &= ~(uint32_t)RECORDING_WALL_CLOCK;
 		s->header.options |= is_wall ? RECORDING_WALL_CLOCK : 0;
 		return NULL;
@@ -218,18 +221,18 @@ const struct command record_command = {
 	.summary = "run a program and save its profile",
 	.operands = "[--] PROGRAM [ARGUMENT...]",
 	.description =
-		"Runs the program, samples the stacks of all its threads and child processes, and\n"
-		"writes " SAVED_PROFILE_NAME ". It ends with the program's exit status.\n"
+		"Runs the program, samples the stacks of all its threads and child processes,\n"
+		"and writes " SAVED_PROFILE_NAME ". It ends with the program's exit status.\n"
 		"\n"
-		"Any dynamically linked program will do. Built with -pg or "
-		"-finstrument-functions,\n"
-		"its calls are counted exactly too. Under mpirun or srun, each rank writes a "
-		"file.\n",
+		"Any dynamically linked program will do. If it was built with -pg or\n"
+		"-finstrument-functions, its calls are counted exactly too. Under mpirun or\n"
+		"srun, each rank writes a file.\n",
 	.examples = "  arcprof record -- ./prog input.txt     then 'arcprof report'\n"
 		    "  arcprof record --clock wall ./server   where it waits, as well\n"
 		    "  arcprof record --rate 4000 ./quick     for a short run\n"
 		    "  mpirun -n 64 arcprof record -o runs/%r.pb.gz ./solver\n",
 	.options = options,
 	.option_count = COUNT_OF(options),
+	.runs_programs = true,
 	.run = run,
 };

@@ -7,9 +7,9 @@ import socket
 
 import pytest
 from support.recording import LIBRARIES, SOURCES, build, calls, record
-from support.run import ARCPROF, arcprof, refusal, report, run
+from support.run import ARCPROF, FIXTURES, arcprof, refusal, report, run
 
-SAMPLE = SOURCES / "version-1.raw"
+SAMPLE = FIXTURES / "recording" / "version-1.raw"
 
 
 def names(folder):
@@ -158,3 +158,12 @@ def test_a_cut_or_damaged_raw_recording_gives_a_warning_or_an_error(tmp_path):
 def test_a_raw_recording_of_a_later_version_is_refused(tmp_path):
     (tmp_path / "new.raw").write_bytes(SAMPLE.read_bytes().replace(b"\x1a\x01", b"\x1a\x02", 1))
     assert "version 2" in refusal("report", tmp_path / "new.raw")
+
+
+@pytest.mark.parametrize("trap", ["", "trap '' XFSZ PIPE; "])
+def test_the_program_ignores_the_signals_that_it_would_have(tmp_path, trap):
+    def ignored(*recorder):
+        script = trap + 'exec "$@" grep SigIgn /proc/self/status'
+        return run("sh", "-c", script, "sh", *recorder, cwd=tmp_path).stdout
+
+    assert ignored(ARCPROF, "record", "-q", "--") == ignored()
