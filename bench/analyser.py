@@ -53,21 +53,6 @@ def against_gprof(build: Path, rounds: int) -> None:
         compare(job, ours, theirs)
 
 
-def growth(build: Path, rounds: int) -> None:
-    """Sizes at which GNU gprof crashes or takes minutes, against a quarter of each."""
-    heading("`arcprof gprof -b`", "A quarter of it", "All of it", "Growth (4× is linear)")
-    for shape, size in ("chain", 300_000), ("random", 400_000):
-        small, large = (
-            measure(
-                [[build / "arcprof", "gprof", "-b", "prog"]],
-                workload(build, f"--functions {functions} --shape {shape}"),
-                rounds,
-            )[0]
-            for functions in (size // 4, size)
-        )
-        row(f"{shape}, {size:,} functions", small, large, f"{large.seconds / small.seconds:.1f}×")
-
-
 def made_up_profile(program: Path) -> bytes:
     """Samples and calls all over a 64-bit little-endian program that was not built with -pg."""
     listing = subprocess.check_output(["nm", "-S", "--defined-only", program], text=True)

@@ -14,7 +14,6 @@ import scale
 
 SUITES = {
     "gprof": analyser.against_gprof,
-    "growth": analyser.growth,
     "lines": analyser.lines,
     "scale": scale.functions,
     "merge": scale.merging,

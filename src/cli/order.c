@@ -181,11 +181,11 @@ const struct command order_command = {
 	.name = "order",
 	.summary = "write an order of functions for the linker, for a faster program",
 	.operands = "--linker lld|gold|ld [INPUT...]",
-	.description = "Writes a file that makes the linker put the functions that ran together, "
-		       "and those\n"
-		       "that never ran last. It prints the flags to build with, and how many pages "
-		       "of code\n"
-		       "the runs touch before and after. The inputs are as for 'arcprof report'.\n",
+	.description =
+		"Writes a file that makes the linker put the functions that ran together, and\n"
+		"those that never ran last. It prints the flags to build with, and how many\n"
+		"pages of code the runs touch before and after. The inputs are as for 'arcprof\n"
+		"report'.\n",
 	.examples =
 		"  arcprof order --linker lld -o order.txt              from the last run here\n"
 		"  arcprof order --linker ld --for startup -o order.ld runs/\n"

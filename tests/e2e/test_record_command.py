@@ -6,7 +6,7 @@ import shutil
 import socket
 
 import pytest
-from support.recording import LIBRARIES, SOURCES, build, calls, record
+from support.recording import LIBRARIES, build, calls, record
 from support.run import ARCPROF, FIXTURES, arcprof, refusal, report, run
 
 SAMPLE = FIXTURES / "recording" / "version-1.raw"
