@@ -71,9 +71,9 @@ static struct error *count_blocks(const struct executions_input *input, struct e
 	for (uint32_t entry = 0, at = 0; entry < input->table->count; entry++) {
 		for (; at < count && order[at].key == entry; at++)
 			if (!keeps_few || kept - out->first_block[entry] < GPROF_MOST_BLOCKS)
-				out->blocks[kept++] = (struct block_count){
-					address_of(profile, order[at].id), sums[order[at].id]
-				};
+				out->blocks[kept++] =
+					(struct block_count){ address_of(profile, order[at].id),
+							      sums[order[at].id] };
 		out->first_block[entry + 1] = kept;
 	}
 	return NULL;

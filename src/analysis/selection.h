@@ -6,7 +6,15 @@
 #include "resolve/attribution.h"
 #include "resolve/gprof_places.h"
 
-enum filter_kind { FILTER_FLAT, FILTER_GRAPH, FILTER_TIME, FILTER_ARCS, FILTER_COUNTS, FILTER_SOURCE, FILTER_KINDS };
+enum filter_kind {
+	FILTER_FLAT,
+	FILTER_GRAPH,
+	FILTER_TIME,
+	FILTER_ARCS,
+	FILTER_COUNTS,
+	FILTER_SOURCE,
+	FILTER_KINDS
+};
 
 struct selector {
 	enum filter_kind filter;
@@ -51,7 +59,7 @@ struct selection {
 	const struct quirks *quirks;
 	struct filter filters[FILTER_KINDS]; // For arcs, the marks are those of callers.
 	VECTOR(struct arc_rule) arc_rules;
-	uint32_t *first_arc_rule; // By function, plus one.
+	uint32_t *first_arc_rule;  // By function, plus one.
 	struct hash_index by_name; // Of the first entry in each run of one name.
 	uint32_t indexed;
 	struct gprof_files files; // Listed when a symspec first needs them.

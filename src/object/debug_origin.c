@@ -20,7 +20,8 @@ static bool follow(Dwarf_Attribute *reference, Dwarf_Die *out)
 	// These lead into a dwz file, but elfutils 0.188 looks them up in the file that has them.
 	Dwarf *dwarf = dwarf_cu_getdwarf(reference->cu);
 	bool big_endian = elf_getident(dwarf_getelf(dwarf), NULL)[EI_DATA] == ELFDATA2MSB;
-	Dwarf_Off offset = load_unsigned(reference->valp, form == DW_FORM_ref_sup4 ? 4 : 8, big_endian);
+	Dwarf_Off offset =
+		load_unsigned(reference->valp, form == DW_FORM_ref_sup4 ? 4 : 8, big_endian);
 	return dwarf_offdie(dwarf_getalt(dwarf), offset, out) != NULL;
 }
 

@@ -11,7 +11,8 @@ struct annotator {
 	struct arena arena;
 	struct gprof_files files;
 	struct gprof_margin margin;
-	VECTOR(struct keyed) lines; // Of the file in hand: those that ran, as the complement of their counts.
+	VECTOR(struct keyed)
+	lines; // Of the file in hand: those that ran, as the complement of their counts.
 	VECTOR(const char *) written; // With -y: the source file of each file that was written.
 	struct hash_index written_by_name;
 	bool has_printed;
@@ -85,7 +86,8 @@ static struct error *count_lines(struct annotator *a, struct source *source)
 		uint64_t runs = gprof_line_executions(a->input, entries, length);
 		source->executions += MIN(runs, UINT64_MAX - source->executions);
 		if (runs)
-			TRY(VECTOR_PUSH(&a->lines, (struct keyed){ ~runs, (uint32_t)entries->key }));
+			TRY(VECTOR_PUSH(&a->lines,
+					(struct keyed){ ~runs, (uint32_t)entries->key }));
 	}
 	return NULL;
 }
@@ -100,7 +102,8 @@ static struct error *write_lines(struct annotator *a, struct output *out, struct
 		for (number++; at < source->count && source->entries[at].key == number;)
 			at++;
 		struct line_tally tally;
-		TRY(gprof_margin_write(&a->margin, out, source->entries + first, at - first, &tally));
+		TRY(gprof_margin_write(&a->margin, out, source->entries + first, at - first,
+				       &tally));
 		source->executable_lines += tally.is_executable;
 		source->executed_lines += tally.is_executed;
 		output_bytes(out, line.bytes, line.length + line.ending_length);
@@ -174,7 +177,8 @@ static struct error *write_own_file(struct annotator *a, struct source *source,
 static struct error *write_source(struct annotator *a, struct source *source)
 {
 	SCOPED(source_text_deinit) struct source_text text = { 0 };
-	struct error *unreadable = source_text_open(&a->input->annotation->search, source->path, &text);
+	struct error *unreadable =
+		source_text_open(&a->input->annotation->search, source->path, &text);
 	if (unreadable) {
 		struct error *err = warnings_add(a->warnings, "%s", unreadable->message);
 		error_destroy(unreadable);

@@ -40,7 +40,8 @@ static void merge_sort(struct row *rows, size_t count, struct row *spare)
 			merge(rows + part.start, half, part.count, spare);
 		} else if (half) {
 			pending[depth++] = (struct part){ part.start, part.count, true };
-			pending[depth++] = (struct part){ part.start + half, part.count - half, false };
+			pending[depth++] =
+				(struct part){ part.start + half, part.count - half, false };
 			pending[depth++] = (struct part){ part.start, half, false };
 		}
 	}

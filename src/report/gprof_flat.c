@@ -86,7 +86,8 @@ static struct error *write_row(struct gprof_page *page, uint32_t id, double cumu
 	struct gprof_label label;
 	TRY(gprof_page_label(page, id, &label));
 	output_text(out, "  ");
-	output_bytes(out, label.text, is_traditional && page->input->has_graph ? label.length : label.name_length);
+	output_bytes(out, label.text,
+		     is_traditional && page->input->has_graph ? label.length : label.name_length);
 	output_char(out, '\n');
 	return NULL;
 }

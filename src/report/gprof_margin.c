@@ -90,14 +90,16 @@ static struct error *gather_counts(struct line *line, const struct keyed *entrie
 			TRY(add_count(line, blocks.items[b].count));
 	}
 	// With no blocks at all, the count before is a function's calls, which no loop keeps to.
-	bool may_repeat = input->executions->first_block || input->selection->quirks->miscounts_lines;
+	bool may_repeat =
+		input->executions->first_block || input->selection->quirks->miscounts_lines;
 	if (repeats && may_repeat && !line->margin->text.count)
 		TRY(add_count(line, line->margin->last_count));
 	return NULL;
 }
 
 struct error *gprof_margin_write(struct gprof_margin *margin, struct output *out,
-				 const struct keyed *entries, size_t count, struct line_tally *tally)
+				 const struct keyed *entries, size_t count,
+				 struct line_tally *tally)
 {
 	static const char never[] = "#####";
 	static const char arrow[] = " -> ";

@@ -19,7 +19,8 @@ struct line_tally {
 
 /** Write the margin of the line that holds the @p count @p entries, which may be none. */
 struct error *gprof_margin_write(struct gprof_margin *margin, struct output *out,
-				 const struct keyed *entries, size_t count, struct line_tally *tally);
+				 const struct keyed *entries, size_t count,
+				 struct line_tally *tally);
 void gprof_margin_deinit(struct gprof_margin *margin);
 
 /** The count that ranks the line among the top lines, and goes into the total. */

@@ -17,7 +17,7 @@ struct entry_place {
 	const char *file; // The whole path, or NULL. Equal paths are one pointer.
 	uint32_t line;
 	uint32_t function; // In a table of lines: its number in the table that was divided.
-	bool is_line;	// It stands for a stretch of a line, and not for a function's start.
+	bool is_line;	   // It stands for a stretch of a line, and not for a function's start.
 };
 
 /** All zero is an empty table. */
@@ -27,7 +27,7 @@ struct function_table {
 	uint32_t count;
 	VECTOR(const char *) aliases;
 	struct entry_place *places; // By function. NULL if the object is to be asked.
-	uint32_t *owners;	    // By function: the one it counts toward. NULL if none is folded.
+	uint32_t *owners; // By function: the one it counts toward. NULL if none is folded.
 
 	struct function_span {
 		uint64_t start, end;

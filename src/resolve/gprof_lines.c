@@ -1,6 +1,5 @@
 #include "resolve/gprof_lines.h"
 
-
 #include "resolve/attribution_parts.h"
 #include "resolve/gprof_line_scan.h"
 
@@ -43,7 +42,8 @@ static struct function line_entry(struct merger *m, const struct line_start *sta
 	    !line_start_same_name(m->previous, start))
 		m->previous_is_local = holder != NONE && functions->functions[holder].is_local;
 	m->previous = start;
-	uint64_t end = holder == NONE ? m->functions->object->text_end : functions->spans[holder].end;
+	uint64_t end =
+		holder == NONE ? m->functions->object->text_end : functions->spans[holder].end;
 	return (struct function){ .symbol = start->name,
 				  .stem = start->name,
 				  .address = start->address,
@@ -57,7 +57,8 @@ static void add_line(struct merger *m, const struct line_start *start, uint32_t 
 	append(m, &entry,
 	       (struct entry_place){ .file = start->file,
 				     .line = start->line,
-				     .function = holder == NONE ? m->functions->table->count : holder,
+				     .function =
+					     holder == NONE ? m->functions->table->count : holder,
 				     .is_line = true });
 }
 
@@ -78,8 +79,8 @@ static struct error *add_function(struct merger *m, uint32_t id, const struct li
 		place.file = start->file;
 		place.line = start->line;
 		// The two compete as aliases do.
-		place.is_line = follows_gprof ? rank_of(&line) <= rank_of(function)
-					      : function->is_folded;
+		place.is_line =
+			follows_gprof ? rank_of(&line) <= rank_of(function) : function->is_folded;
 		if (place.is_line)
 			entry = line;
 	} else {

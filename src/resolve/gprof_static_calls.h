@@ -11,6 +11,7 @@
  */
 struct error *gprof_static_calls_add(const struct place_finder *shown,
 				     const struct function_table *all_functions,
-				     const struct profile *profile, struct attribution *attribution);
+				     const struct profile *profile,
+				     struct attribution *attribution);
 
 #endif

@@ -169,7 +169,7 @@ struct error *symbolise(struct profile *profile, const struct symbolise_options 
 	TRY(SORT_BY(sorted, count, id, profile->locations.items[id].module));
 
 	size_t start = 0;
-bool has_own = false;
+	bool has_own = false;
 	for (uint32_t module = 0; module < profile->modules.count; module++) {
 		size_t length = start < count && sorted[start].key == module
 					? sort_equal_keys(sorted + start, count - start)
@@ -182,8 +182,10 @@ bool has_own = false;
 		};
 		TRY(resolve_module(profile, options, warnings, &pass));
 		start += length;
-has_own |= options->finds_static_calls && is_users_own(profile, module);
-}
-if (has_own || !options->finds_static_calls) return NULL;
-return warnings_add(warnings, "nothing in the profile is of the program itself, so --static-calls adds no calls; give the run more work");
+		has_own |= options->finds_static_calls && is_users_own(profile, module);
+	}
+	if (has_own || !options->finds_static_calls)
+		return NULL;
+	return warnings_add(warnings, "nothing in the profile is of the program itself, so "
+				      "--static-calls adds no calls; give the run more work");
 }
