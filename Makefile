@@ -7,10 +7,18 @@ FUZZ_SECONDS ?= 300
 
 VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 UNDER_TEST = ARCPROF=$(abspath $(BUILD))/arcprof
-PYTEST = $(UNDER_TEST) $$(command -v pytest-3 || echo pytest) -n auto
+PYTEST = $(UNDER_TEST) $$(command -v pytest-3 || echo pytest) $(PYTEST_OPTIONS)
 NPM_INSTALL = npm install --prefix $(BUILD) --no-save --ignore-scripts --no-audit --no-fund
 SPEEDSCOPE = 1.25.0
 FUZZ_OPTIONS = -Dfuzzer=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=2
+
+# The recorder's tests run alone: on a crowded machine the kernel's CPU timers miss most ticks.
+define run_tests
+status=0; \
+$(PYTEST) -n auto tests/$1 --ignore-glob='*/test_record_*' --junitxml=$(RESULTS)/$1.xml || status=1; \
+$(PYTEST) tests/$1/test_record_*.py --junitxml=$(RESULTS)/$1-record.xml || status=1; \
+exit $$status
+endef
 
 .PHONY: all demo test test-peers bench fuzz lint install dist deb clean
 
@@ -34,13 +42,13 @@ test:
 	@meson configure $(BUILD) -Dtests=enabled
 	meson test -C $(BUILD) --print-errorlogs
 	@ninja -C $(BUILD) tests/fuzz/replay
-	$(PYTEST) tests/e2e --junitxml=$(RESULTS)/e2e.xml $(PYTEST_OPTIONS)
+	$(call run_tests,e2e)
 
 test-peers:
 	@scripts/need-packages build test peers
 	@$(MAKE) --no-print-directory all
 	[ -d $(BUILD)/node_modules/speedscope ] || $(NPM_INSTALL) speedscope@$(SPEEDSCOPE)
-	$(PYTEST) tests/peers --junitxml=$(RESULTS)/peers.xml $(PYTEST_OPTIONS)
+	$(call run_tests,peers)
 
 bench:
 	@scripts/need-packages build bench
