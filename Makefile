@@ -8,6 +8,8 @@ FUZZ_SECONDS ?= 300
 VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 UNDER_TEST = ARCPROF=$(abspath $(BUILD))/arcprof
 PYTEST = $(UNDER_TEST) $$(command -v pytest-3 || echo pytest) $(PYTEST_OPTIONS)
+# The one that sees Debian's packages.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 NPM_INSTALL = npm install --prefix $(BUILD) --no-save --ignore-scripts --no-audit --no-fund
 SPEEDSCOPE = 1.25.0
 FUZZ_OPTIONS = -Dfuzzer=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=2
@@ -53,7 +55,7 @@ test-peers:
 bench:
 	@scripts/need-packages build bench
 	@$(MAKE) --no-print-directory all
-	python3 bench/run.py --build $(BUILD) $(BENCH_OPTIONS)
+	$(PYTHON) bench/run.py --build $(BUILD) $(BENCH_OPTIONS)
 
 fuzz:
 	@scripts/need-packages build fuzz

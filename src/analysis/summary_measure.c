@@ -124,10 +124,12 @@ static struct error *place_stack(struct work *work, uint32_t stack)
 	const struct roster *roster = work->roster;
 	uint32_t chain[FRAMES_INLINE_LIMIT + 1];
 	size_t depth = 0;
-	for (uint32_t entry = roster_entry_of(roster, stack);
-	     entry != NONE && depth < COUNT_OF(chain); entry = roster->entries[entry].outer)
+	uint32_t entry = roster_entry_of(roster, stack);
+	do {
 		chain[depth++] = work->summary->row_of[entry];
-	depth -= depth && continues_caller(work, stack);
+		entry = roster->entries[entry].outer;
+	} while (entry != NONE && depth < COUNT_OF(chain));
+	depth -= continues_caller(work, stack);
 
 	uint32_t caller = work->profile->stacks.items[stack].caller;
 	uint32_t node = caller == NONE ? NONE : work->node_of[caller];

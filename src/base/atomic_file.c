@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +21,12 @@ static mode_t new_file_mode(void)
 // A file with no name vanishes however we end. /proc is needed to give it one.
 static int open_unnamed(const char *target)
 {
-	AUTO(free) char *folder = strndup(target, (size_t)(path_base_name(target) - target));
-	if (!folder || access("/proc/self/fd", X_OK) != 0)
+	char folder[PATH_MAX];
+	int length = snprintf(folder, sizeof(folder), "%.*s.",
+			      (int)(path_base_name(target) - target), target);
+	if (length >= PATH_MAX || access("/proc/self/fd", X_OK) != 0)
 		return -1;
-	return open(*folder ? folder : ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
 static struct error *create_temporary(struct atomic_file *file, mode_t mode)

@@ -56,8 +56,10 @@ struct error *pprof_integers_read(const struct pprof_reader *r, struct cursor me
 
 const char *pprof_string(struct pprof_reader *r, uint64_t index)
 {
-	r->has_bad_string |= index >= r->strings.count;
-	return index < r->strings.count ? r->strings.items[index] : "";
+	if (r->strings.items && index < r->strings.count)
+		return r->strings.items[index];
+	r->has_bad_string = true;
+	return "";
 }
 
 const char *pprof_optional_string(struct pprof_reader *r, uint64_t index)

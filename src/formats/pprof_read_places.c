@@ -163,7 +163,7 @@ static struct error *add_location(struct pprof_reader *r, struct pprof_entry *en
 	} else {
 		TRY(stacks_no_module(profile, &location.module));
 	}
-	uint32_t frame;
+	uint32_t frame = NONE;
 	TRY(read_frames(r, message_of(r, entry), location.module, &frame));
 	return stacks_location(profile, location, frame, &entry->model);
 }

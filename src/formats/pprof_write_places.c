@@ -26,7 +26,8 @@ static struct error *function_id(struct places *places, const struct frame *fram
 	uint32_t hash = hash_pair(wanted.function, wanted.file);
 	HASH_FOR_EACH(&places->index, hash, id) {
 		*out = (uint64_t)id + 1;
-		if (memcmp(&places->functions.items[id], &wanted, sizeof(wanted)) == 0)
+		if (id < places->functions.count &&
+		    memcmp(&places->functions.items[id], &wanted, sizeof(wanted)) == 0)
 			return NULL;
 	}
 	TRY(VECTOR_PUSH(&places->functions, wanted));

@@ -6,14 +6,14 @@ volatile unsigned balance;
 
 void odd(unsigned n);
 
-__attribute__((noinline)) void even(unsigned n)
+__attribute__((noinline)) void even(unsigned n) // NOLINT(misc-no-recursion): on purpose
 {
 	if (n)
 		odd(n - 1);
 	balance++;
 }
 
-__attribute__((noinline)) void odd(unsigned n)
+__attribute__((noinline)) void odd(unsigned n) // NOLINT(misc-no-recursion): on purpose
 {
 	debit(n);
 	if (n)
@@ -21,7 +21,7 @@ __attribute__((noinline)) void odd(unsigned n)
 	balance++;
 }
 
-__attribute__((noinline)) static void audit(unsigned depth)
+__attribute__((noinline)) static void audit(unsigned depth) // NOLINT(misc-no-recursion): on purpose
 {
 	if (depth)
 		audit(depth - 1);

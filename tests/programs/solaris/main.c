@@ -13,12 +13,12 @@ static int helper(int n)
 	return leaf(n) + work;
 }
 
-int even(int n)
+int even(int n) // NOLINT(misc-no-recursion): on purpose
 {
 	return n ? odd(n - 1) + leaf(n) : work;
 }
 
-int odd(int n)
+int odd(int n) // NOLINT(misc-no-recursion): on purpose
 {
 	return n ? even(n - 1) + work : work;
 }
