@@ -29,6 +29,25 @@ struct error *sort_by_key(struct keyed *items, size_t count);
 	})
 // NOLINTEND(bugprone-macro-parentheses)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is being declared.
+/**
+ * The first @p index below @p count at which @p is_before is false, or @p count. It must be true of
+ * every item before that one, and of none after.
+ */
+#define SORT_BISECT(count, index, is_before)                                \
+	({                                                                  \
+		__typeof__((count) + 0) low_ = 0;                           \
+		for (__typeof__(low_) high_ = (count); low_ < high_;) {     \
+			__typeof__(low_) index = low_ + (high_ - low_) / 2; \
+			if (is_before)                                      \
+				low_ = index + 1;                           \
+			else                                                \
+				high_ = index;                              \
+		}                                                           \
+		low_;                                                       \
+	})
+// NOLINTEND(bugprone-macro-parentheses)
+
 /** How many of the @p count items, from the first on, have the first one's key. */
 size_t sort_equal_keys(const struct keyed *items, size_t count);
 

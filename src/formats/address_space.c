@@ -2,17 +2,11 @@
 
 #include <string.h>
 
+#include "base/sort.h"
+
 static uint32_t first_ending_after(const address_space *space, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = space->count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (space->items[middle].end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return SORT_BISECT(space->count, i, space->items[i].end <= address);
 }
 
 struct error *address_space_map(address_space *space, struct mapping mapping)

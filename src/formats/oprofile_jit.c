@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "base/mapped_file.h"
+#include "base/sort.h"
 
 DEFINE_AUTO(elf_end, Elf)
 
@@ -76,13 +77,6 @@ const struct oprofile_jit_symbol *oprofile_jit_find(const struct oprofile_jit *j
 						    uint64_t address)
 {
 	const struct oprofile_jit_symbol *symbols = jit->symbols.items;
-	uint32_t low = 0;
-	for (uint32_t high = jit->symbols.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (symbols[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	uint32_t low = SORT_BISECT(jit->symbols.count, i, symbols[i].start <= address);
 	return low && address < symbols[low - 1].end ? &symbols[low - 1] : NULL;
 }

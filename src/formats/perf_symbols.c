@@ -1,5 +1,7 @@
 #include "formats/perf_symbols.h"
 
+#include "base/sort.h"
+
 void perf_symbols_deinit(struct perf_symbols *symbols)
 {
 	vector_deinit(&symbols->symbols);
@@ -10,14 +12,7 @@ void perf_symbols_deinit(struct perf_symbols *symbols)
 
 const char *perf_symbols_find(const struct perf_symbols *symbols, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = symbols->edges.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (symbols->edges.items[middle].key > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
+	uint32_t low = SORT_BISECT(symbols->edges.count, i, symbols->edges.items[i].key <= address);
 	uint32_t id = low ? symbols->edges.items[low - 1].id : NONE;
 	return id == NONE ? NULL : symbols->symbols.items[id].name;
 }

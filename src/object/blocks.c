@@ -1,5 +1,6 @@
 #include "object/blocks.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "object/symbol_index.h"
 
@@ -96,15 +97,7 @@ static struct error *prepare_steps(struct block_finder *f)
 
 static uint32_t first_landing_from(const struct block_finder *f, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = f->landings.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (f->landings.items[middle].key < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SORT_BISECT(f->landings.count, i, f->landings.items[i].key < address);
 }
 
 /** Goes through the code that is sure to run once for each time that its start does. */
@@ -204,15 +197,7 @@ static struct error *add_prologue(struct block_finder *f, uint64_t start, uint64
 
 static uint32_t first_step_from(const struct block_finder *f, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = f->steps.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (f->steps.items[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SORT_BISECT(f->steps.count, i, f->steps.items[i].address < address);
 }
 
 // Such a test runs more often than any block on its line, so that line's count cannot be told.

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "object/debug_code.h"
 #include "object/die_walk.h"
@@ -41,14 +42,7 @@ static struct error *index_scopes(struct debug_unit *unit)
 static uint32_t scope_around(const struct debug_unit *unit, const char *die)
 {
 	const struct scope_node *scopes = unit->scopes.items;
-	uint32_t low = 0;
-	for (uint32_t high = unit->scopes.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if ((const char *)scopes[middle].die < die)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	uint32_t low = SORT_BISECT(unit->scopes.count, i, (const char *)scopes[i].die < die);
 	uint32_t scope = low - 1;
 	while (scope != NONE && scopes[scope].end && (const char *)scopes[scope].end <= die)
 		scope = scopes[scope].parent;

@@ -2,6 +2,7 @@
 
 #include <gelf.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "object/known_names.h"
 #include "object/plt_stub.h"
@@ -39,14 +40,7 @@ static int compare_slots(const void *a, const void *b)
 
 static const char *name_at(const struct import_slot *slots, uint32_t count, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (slots[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	uint32_t low = SORT_BISECT(count, i, slots[i].address < address);
 	return low < count && slots[low].address == address ? slots[low].name : NULL;
 }
 

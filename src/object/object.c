@@ -2,6 +2,7 @@
 
 #include <libelf.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "object/debug_info.h"
 #include "object/elf_file.h"
@@ -114,14 +115,7 @@ struct error *object_replace_symbols(struct object *object, const struct mapped_
 
 const struct section *object_section_at(const struct object *object, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = object->code.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (object->code.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	uint32_t low = SORT_BISECT(object->code.count, i, object->code.items[i].address <= address);
 	const struct section *section = low ? &object->code.items[low - 1] : NULL;
 	return section && address - section->address < section->size ? section : NULL;
 }

@@ -1,5 +1,6 @@
 #include "object/unwind_extents.h"
 
+#include "base/sort.h"
 #include "object/known_names.h"
 
 // Entries in rising order, each of which starts with a function's distance from `base`.
@@ -18,15 +19,7 @@ static uint64_t address_in(const struct unwind_table *table, size_t entry, size_
 
 static size_t count_to(const struct unwind_table *table, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = table->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (address_in(table, middle, 0) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SORT_BISECT(table->count, i, address_in(table, i, 0) <= address);
 }
 
 static bool needs_size(const struct symbol *symbol)

@@ -20,14 +20,7 @@ static void finder_deinit(struct finder *finder)
 
 static bool is_sampled(const struct finder *f, uint64_t address)
 {
-	uint32_t low = 0;
-	for (uint32_t high = f->histograms.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (f->histograms.items[middle].key <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	uint32_t low = SORT_BISECT(f->histograms.count, i, f->histograms.items[i].key <= address);
 	return low &&
 	       address < f->profile->histograms.items[f->histograms.items[low - 1].id].shape.high;
 }
