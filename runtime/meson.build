@@ -20,37 +20,37 @@ if (
 endif
 
 runtime_sources = files(
-  'cfi_entry.c',
-  'cfi_expression.c',
-  'cfi_program.c',
-  'cfi_rules.c',
-  'counting.c',
-  'cpu' / cpu + '.S',
-  'modules.c',
-  'modules_path.c',
-  'modules_vdso.c',
-  'near_hooks.c',
-  'peek.c',
-  'sampling.c',
-  'stack_tree.c',
-  'store.c',
-  'system.c',
-  'table.c',
-  'thread.c',
-  'thread_clock.c',
-  'timers.c',
-  'trace.c',
-  'unwind.c',
-  'waits.c',
+  'unwind/cfi_entry.c',
+  'unwind/cfi_expression.c',
+  'unwind/cfi_program.c',
+  'unwind/cfi_rules.c',
+  'collectors/counting.c',
+  'core/cpu' / cpu + '.S',
+  'unwind/modules.c',
+  'unwind/modules_path.c',
+  'unwind/modules_vdso.c',
+  'collectors/near_hooks.c',
+  'core/peek.c',
+  'collectors/sampling.c',
+  'collectors/stack_tree.c',
+  'core/store.c',
+  'core/system.c',
+  'core/table.c',
+  'core/thread.c',
+  'collectors/thread_clock.c',
+  'collectors/timers.c',
+  'collectors/trace.c',
+  'unwind/unwind.c',
+  'collectors/waits.c',
 )
 # These differ between the two libraries.
 wrapper_sources = files(
-  'process.c',
-  'signals.c',
-  'wrap_masks.c',
-  'wrap_process.c',
-  'wrap_threads.c',
-  'wrap_waits.c',
+  'lifecycle.c',
+  'interpose/signals.c',
+  'interpose/wrap_masks.c',
+  'interpose/wrap_process.c',
+  'interpose/wrap_threads.c',
+  'interpose/wrap_waits.c',
 )
 
 runtime_arguments = [
@@ -78,18 +78,20 @@ common = static_library(
   runtime_sources,
   c_args: runtime_arguments,
   override_options: runtime_options,
+  include_directories: '..',
   pic: true,
 )
 
 joined = {}
-foreach kind, extra : {'shared': ['wrap.c', []], 'static': ['archive.c', '-DRUNTIME_IS_STATIC']}
+foreach kind, extra : {'shared': ['interpose/wrap.c', []], 'static': ['interpose/archive.c', '-DRUNTIME_IS_STATIC']}
   parts = static_library(
     kind,
     wrapper_sources + files(extra[0]),
     c_args: [runtime_arguments, extra[1]],
     objects: common.extract_all_objects(recursive: false),
     override_options: runtime_options,
-    pic: true,
+    include_directories: '..',
+  pic: true,
   )
   joined += {
     kind: custom_target(

@@ -1,6 +1,6 @@
 // The runtime's reader of unwinding tables. The input is `.eh_frame_hdr` and then `.eh_frame`.
 #include "parsers.h"
-#include "runtime/cfi.h"
+#include "runtime/unwind/cfi.h"
 
 enum { MOST_ROWS = 16 };
 

@@ -11,9 +11,9 @@ target_sources = files(
 target_arguments = fuzzing
 if is_variable('runtime_sources')
   target_sources += files(
-    '../../runtime/cfi_entry.c',
-    '../../runtime/cfi_expression.c',
-    '../../runtime/cfi_rules.c',
+    '../../runtime/unwind/cfi_entry.c',
+    '../../runtime/unwind/cfi_expression.c',
+    '../../runtime/unwind/cfi_rules.c',
     'eh_frame.c',
   )
   target_arguments += '-DFUZZ_HAS_RUNTIME'

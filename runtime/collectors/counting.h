@@ -1,0 +1,33 @@
+// The hooks that compilers call, and exact counts of calls and blocks.
+#ifndef ARCPROF_RUNTIME_COUNTING_H
+#define ARCPROF_RUNTIME_COUNTING_H
+
+#include "runtime/core/thread.h"
+
+/** Until then thread-local storage may not exist: the resolver of an ifunc calls hooks too. */
+extern bool hooks_have_begun;
+
+/** The calling thread's table, as the hooks see it. */
+extern THREAD_LOCAL const struct table *hook_table;
+
+bool counting_begin_thread(struct thread *thread);
+
+/** In the child of a `fork`. */
+void counting_restart(void);
+
+/** Make every thread look, at its next hook, whether it may go on as it was. */
+void counting_close_tables(void);
+
+/** Between these, modules may be unloaded and their addresses used again. */
+void counting_begin_unload(void);
+void counting_end_unload(void);
+
+/** For the -pg hook in assembly: count a call, or one that it did not find in the table. */
+void counting_call(uint64_t from, uint64_t address);
+void counting_missed_call(uint64_t from, uint64_t address);
+
+EXPORTED void __cyg_profile_func_enter(void *function, void *call_site);
+EXPORTED void __cyg_profile_func_exit(void *function, void *call_site);
+EXPORTED void __sanitizer_cov_trace_pc(void);
+
+#endif

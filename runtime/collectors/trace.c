@@ -1,0 +1,65 @@
+#include "runtime/collectors/trace.h"
+
+#include "runtime/core/sections.h"
+
+enum { FIRST_PIECE = 256, LARGEST_PIECE = 256 << 10 };
+
+static ALWAYS_INLINE size_t size_of(const struct recording_trace *piece)
+{
+	return (size_t)piece->head.words * RECORDING_WORD;
+}
+
+// The place is taken in one instruction, so a signal handler that traces takes the next.
+static ALWAYS_INLINE bool append(struct recording_trace *piece, uint64_t word)
+{
+	if (!piece)
+		return false;
+	uint64_t place = cpu_take_next(&piece->taken);
+	if (place >= (size_of(piece) - sizeof(*piece)) / sizeof(word))
+		return false;
+	((uint64_t *)(piece + 1))[place] = word;
+	return true;
+}
+
+static void extend_job(void *argument)
+{
+	struct thread *thread = thread_current;
+	uint64_t word = *(const uint64_t *)argument;
+	if (append(thread->trace, word))
+		return;
+	uint32_t module = modules_find(&thread->writer, &thread->peek, modules_program.start).id;
+	size_t size = thread->trace ? MIN(2 * size_of(thread->trace), LARGEST_PIECE) : FIRST_PIECE;
+	struct recording_trace *piece = store_reserve(&thread->writer, RECORD_TRACE, size);
+	if (!piece)
+		return;
+	piece->module = module;
+	append(piece, word);
+	store_commit(&thread->writer);
+	thread->trace = piece;
+}
+
+static ALWAYS_INLINE void write_word(struct thread *thread, uint64_t word)
+{
+	if (!append(thread->trace, word) && !thread->writer.is_full)
+		thread_run(thread, extend_job, &word);
+}
+
+// A trace has no load map, so a library's addresses would pass for the program's.
+static ALWAYS_INLINE uint64_t link_address(uint64_t address)
+{
+	return address >= modules_program.start && address < modules_program.end
+		       ? address - modules_program.segments.bias
+		       : 0;
+}
+
+IN_HOOKS void trace_entry(struct thread *thread, uint64_t address, bool is_paired)
+{
+	if (link_address(address))
+		write_word(thread, link_address(address) | (is_paired ? TRACE_PAIRED : 0));
+}
+
+IN_HOOKS void trace_return(struct thread *thread, uint64_t function, uint64_t return_address)
+{
+	if (link_address(function))
+		write_word(thread, link_address(return_address) | TRACE_RETURN);
+}

@@ -1,0 +1,32 @@
+// What differs between CPUs. Each has a header and an assembly file under cpu/.
+//
+// The header gives, with registers numbered as DWARF numbers them:
+//	CPU_REGISTERS, CPU_SP, CPU_FP, CPU_RETURN
+//	CPU_HAS_LINK_REGISTER	a call leaves the stack alone
+//	cpu_syscall		which leaves errno alone
+//	cpu_increment		safe against the thread's own signal handlers
+//	cpu_take_next		the same, and gives the old value
+//	cpu_capture		the caller's registers
+//	cpu_interrupted		the registers in a signal's context
+//	cpu_code_address	a return address without its signature
+//	cpu_follows_call	given CPU_CALL_SIZE readable bytes before the address
+//	cpu_sigreturn_code	and CPU_SIGNAL_CONTEXT, the context's offset from SP there
+//	cpu_syscall_code	where a thread stands whose system call is to be restarted
+//	cpu_jump_target		of a function that is only a jump, or 0
+#ifndef ARCPROF_RUNTIME_CPU_H
+#define ARCPROF_RUNTIME_CPU_H
+
+#if defined(__x86_64__)
+#include "runtime/core/cpu/x86_64.h"
+#elif defined(__aarch64__)
+#include "runtime/core/cpu/aarch64.h"
+#else
+#error "the runtime supports x86-64 and AArch64"
+#endif
+
+void cpu_init(void);
+
+/** Call @p job on the stack that ends at @p top, keeping every register that can be an argument. */
+void cpu_run_on_stack(void (*job)(void *), void *argument, void *top);
+
+#endif

@@ -1,0 +1,285 @@
+#include "runtime/unwind/unwind.h"
+
+#include "runtime/collectors/near_hooks.h"
+#include "runtime/core/sections.h"
+
+enum { LARGEST_PLAIN_FRAME = 1 << 20, MOST_OWN_FRAMES = 256 };
+
+enum step_kind {
+	STEP_PLAIN,
+	STEP_GENERAL, // Its rules do not fit a step, and are read each time.
+	STEP_ROOT,
+	STEP_COROUTINE, // A root whose address is a function's entry, which `makecontext` planted.
+	STEP_SIGNAL,
+	STEP_NO_RULES,
+	STEP_BOGUS, // No call returns here, so the last step went astray.
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	struct writer *writer;
+	struct peek *peek;
+	struct registers registers;
+	struct module module, last_module;
+	bool is_return;
+	bool is_sp_guessed;
+};
+
+// A call that never returns can end its function, so a return address is looked up one byte back.
+static uint64_t code_address(const struct walk *walk)
+{
+	return walk->registers.pc - walk->is_return;
+}
+
+static bool holds(const struct module *module, uint64_t address)
+{
+	return address >= module->start && address < module->end;
+}
+
+static void find_module(struct walk *walk)
+{
+	uint64_t address = code_address(walk);
+	if (holds(&walk->module, address))
+		return;
+	struct module left = walk->module;
+	walk->module = holds(&walk->last_module, address)
+			       ? walk->last_module
+			       : modules_find(walk->writer, walk->peek, address);
+	walk->last_module = left;
+}
+
+static bool follows_call(struct peek *peek, uint64_t address)
+{
+	// A short call may be all that there is of a mapping.
+	uint8_t before[CPU_CALL_SIZE] = { 0 };
+	for (unsigned i = 1; i <= CPU_CALL_SIZE && peek_is_readable(peek, address - i, 1); i++)
+		before[CPU_CALL_SIZE - i] = *(const uint8_t *)(address - i);
+	return cpu_follows_call(before + CPU_CALL_SIZE);
+}
+
+static bool find_rules(const struct walk *walk, struct cfi_rules *out)
+{
+	struct cfi_entry entry;
+	return modules_find_function(walk->peek, &walk->module, code_address(walk), &entry) &&
+	       cfi_rules_at(&entry, code_address(walk), out);
+}
+
+static enum step_kind compress(const struct cfi_rules *rules, struct step *step)
+{
+	step->base_register = (uint8_t)rules->base_register;
+	step->base_offset = (int32_t)rules->base_offset;
+	step->saved_count = 0;
+	if (rules->base_expression.how != CFI_SAME ||
+	    (uint64_t)step->base_offset != rules->base_offset)
+		return STEP_GENERAL;
+	for (unsigned i = 0; i < CPU_REGISTERS; i++) {
+		const struct cfi_rule *rule = &rules->registers[i];
+		if (rule->how == CFI_SAME || rule->how == CFI_UNDEFINED)
+			continue;
+		if (rule->how != CFI_AT_OFFSET || (uint64_t)(int16_t)rule->value != rule->value ||
+		    step->saved_count == UNWIND_MOST_SAVED)
+			return STEP_GENERAL;
+		step->saved[step->saved_count] = (uint8_t)i;
+		step->saved_offsets[step->saved_count++] = (int16_t)rule->value;
+	}
+	return STEP_PLAIN;
+}
+
+static enum step_kind plan_step(const struct walk *walk, struct step *step)
+{
+	uint64_t pc = walk->registers.pc;
+	if (peek_matches(walk->peek, pc, cpu_sigreturn_code, sizeof(cpu_sigreturn_code)))
+		return STEP_SIGNAL;
+	if (walk->is_return && !follows_call(walk->peek, pc)) {
+		struct cfi_entry entry;
+		bool has_entry = modules_find_function(walk->peek, &walk->module, pc, &entry);
+		// On AArch64 the planted address follows a `nop` that is there for unwinders.
+		if (has_entry && pc - entry.start <= (CPU_HAS_LINK_REGISTER ? CPU_CALL_SIZE : 0))
+			return STEP_COROUTINE;
+		// Interpreters push return addresses by hand, but only into code without rules.
+		if (has_entry || !peek_is_readable(walk->peek, pc, 1) || !walk->module.end)
+			return STEP_BOGUS;
+	}
+	struct cfi_rules rules;
+	if (!find_rules(walk, &rules))
+		return walk->module.is_loader ? STEP_ROOT : STEP_NO_RULES;
+	enum cfi_how return_rule = rules.registers[CPU_RETURN].how;
+	if (return_rule == CFI_UNDEFINED)
+		return STEP_ROOT;
+	// A function that has made a call no longer has its own return address in the register.
+	return return_rule == CFI_SAME && walk->is_return ? STEP_NO_RULES : compress(&rules, step);
+}
+
+static const struct step *find_step(const struct walk *walk)
+{
+	uint64_t key = walk->registers.pc << 1 | walk->is_return;
+	struct step *step =
+		&walk->unwinder->steps[(key * 0x9e3779b97f4a7c15U >> 40) % UNWIND_STEPS];
+	// Generated code can change under one address.
+	if (step->key != key || step->module != walk->module.id || !step->module) {
+		step->key = key;
+		step->module = walk->module.id;
+		step->kind = (uint8_t)plan_step(walk, step);
+	}
+	return step;
+}
+
+static bool return_to(struct walk *walk, uint64_t address, uint64_t sp)
+{
+	walk->registers.pc = walk->registers.value[CPU_RETURN] = cpu_code_address(address);
+	walk->registers.value[CPU_SP] = sp;
+	walk->is_return = true;
+	walk->is_sp_guessed = false;
+	return true;
+}
+
+static bool step_plain(struct walk *walk, const struct step *step)
+{
+	uint64_t *values = walk->registers.value;
+	uint64_t base = values[step->base_register] + (uint64_t)step->base_offset;
+	// A function that saves the frame pointer points it at the saved one, which beats a guess.
+	for (unsigned i = 0; walk->is_sp_guessed && i < step->saved_count; i++)
+		if (step->saved[i] == CPU_FP)
+			base = values[CPU_FP] - (uint64_t)step->saved_offsets[i];
+	for (unsigned i = 0; i < step->saved_count; i++)
+		if (!peek_word(walk->peek, base + (uint64_t)step->saved_offsets[i],
+			       &values[step->saved[i]]))
+			return false;
+	return return_to(walk, values[CPU_RETURN], base);
+}
+
+static bool apply_rule(const struct walk *walk, const struct cfi_rule *rule, uint64_t base,
+		       uint64_t *value)
+{
+	switch (rule->how) {
+	case CFI_AT_OFFSET:
+		return peek_word(walk->peek, base + rule->value, value);
+	case CFI_IS_OFFSET:
+		*value = base + rule->value;
+		return true;
+	case CFI_IN_REGISTER:
+		*value = walk->registers.value[rule->value % CPU_REGISTERS];
+		return rule->value < CPU_REGISTERS;
+	case CFI_AT_EXPRESSION:
+	case CFI_IS_EXPRESSION:
+		return cfi_evaluate(walk->peek, rule, &walk->registers, &base, value) &&
+		       (rule->how == CFI_IS_EXPRESSION || peek_word(walk->peek, *value, value));
+	default:
+		return true;
+	}
+}
+
+static bool step_general(struct walk *walk)
+{
+	struct cfi_rules rules;
+	uint64_t base;
+	if (!find_rules(walk, &rules))
+		return false;
+	if (rules.base_expression.how == CFI_SAME)
+		base = walk->registers.value[rules.base_register] + rules.base_offset;
+	else if (!cfi_evaluate(walk->peek, &rules.base_expression, &walk->registers, NULL, &base))
+		return false;
+	struct registers caller = walk->registers;
+	caller.value[CPU_SP] = base;
+	// gcc's rules for a realigned frame are stale in its last instructions, but not this one.
+	for (unsigned i = 0; i < CPU_REGISTERS; i++)
+		if (!apply_rule(walk, &rules.registers[i], base, &caller.value[i]) &&
+		    i == CPU_RETURN)
+			return false;
+	walk->registers = caller;
+	return return_to(walk, caller.value[CPU_RETURN], caller.value[CPU_SP]);
+}
+
+static bool step_signal(struct walk *walk)
+{
+	uint64_t context = walk->registers.value[CPU_SP] + CPU_SIGNAL_CONTEXT;
+	if (!peek_is_readable(walk->peek, context,
+			      offsetof(ucontext_t, uc_mcontext) + sizeof(mcontext_t)))
+		return false;
+	cpu_interrupted((const ucontext_t *)context, &walk->registers);
+	walk->is_return = false;
+	return true;
+}
+
+// An interrupted function may have no frame, and then its return address is still at hand.
+static bool step_frameless(struct walk *walk)
+{
+	uint64_t sp = walk->registers.value[CPU_SP];
+	uint64_t address = cpu_code_address(walk->registers.value[CPU_RETURN]);
+	if (!CPU_HAS_LINK_REGISTER && !peek_word(walk->peek, sp, &address))
+		return false;
+	uint64_t in_frame;
+	if (CPU_HAS_LINK_REGISTER &&
+	    peek_word(walk->peek, walk->registers.value[CPU_FP] + sizeof(uint64_t), &in_frame) &&
+	    cpu_code_address(in_frame) == address)
+		return false;
+	return follows_call(walk->peek, address) &&
+	       modules_find(walk->writer, walk->peek, address).end &&
+	       return_to(walk, address, CPU_HAS_LINK_REGISTER ? sp : sp + sizeof(address));
+}
+
+// Generated code has no rules, but mostly keeps the chain of frame pointers.
+static bool step_by_frame_pointer(struct walk *walk)
+{
+	uint64_t *values = walk->registers.value;
+	uint64_t frame = values[CPU_FP];
+	uint64_t address;
+	if (frame % sizeof(frame) || frame - values[CPU_SP] > LARGEST_PLAIN_FRAME ||
+	    !peek_word(walk->peek, frame, &values[CPU_FP]) ||
+	    !peek_word(walk->peek, frame + sizeof(frame), &address))
+		return false;
+	// On AArch64 the pair may lie anywhere in its frame.
+	return_to(walk, address, frame + 2 * sizeof(frame));
+	walk->is_sp_guessed = CPU_HAS_LINK_REGISTER;
+	return true;
+}
+
+static bool take_step(struct walk *walk, const struct step *step)
+{
+	if (step->kind == STEP_SIGNAL)
+		return step_signal(walk);
+	if (step->kind == STEP_NO_RULES)
+		return (!walk->is_return && step_frameless(walk)) || step_by_frame_pointer(walk);
+	return step->kind == STEP_PLAIN ? step_plain(walk, step) : step_general(walk);
+}
+
+static struct frame frame_here(const struct walk *walk, enum step_kind kind)
+{
+	if (kind == STEP_SIGNAL)
+		return (struct frame){ .type = FRAME_SIGNAL };
+	bool is_return = walk->is_return && kind != STEP_COROUTINE;
+	return (struct frame){ walk->registers.pc, walk->module.id,
+			       is_return ? FRAME_RETURN : FRAME_EXACT };
+}
+
+void unwind(struct unwinder *u, struct writer *writer, struct peek *peek,
+	    const struct registers *start)
+{
+	struct walk walk = { .unwinder = u, .writer = writer, .peek = peek, .registers = *start };
+	u->depth = u->waits = 0;
+	u->is_whole = false;
+	for (unsigned own_frames = 0; own_frames < MOST_OWN_FRAMES;) {
+		uint64_t address = code_address(&walk);
+		bool is_hook = IS_IN_SECTION(arcprof_hooks, address) || near_hooks_hold(address);
+		bool is_wait = IS_IN_SECTION(arcprof_waits, address);
+		if (is_hook && !u->depth) {
+			u->frames[u->depth++] = (struct frame){ .type = FRAME_HOOKS };
+			u->is_whole = true;
+			return;
+		}
+		find_module(&walk);
+		if (walk.module.id == MODULE_LOST)
+			return;
+		const struct step *step = find_step(&walk);
+		if (step->kind == STEP_BOGUS || u->depth == RECORDING_MOST_FRAMES)
+			return;
+		u->waits += is_wait;
+		if (is_hook || is_wait || IS_IN_SECTION(arcprof_text, address))
+			own_frames++;
+		else
+			u->frames[u->depth++] = frame_here(&walk, step->kind);
+		u->is_whole = step->kind == STEP_ROOT || step->kind == STEP_COROUTINE;
+		if (u->is_whole || !take_step(&walk, step))
+			return;
+	}
+}
