@@ -8,8 +8,9 @@
 // Everything is little-endian with 64-bit words. Times are nanoseconds. Addresses are those of
 // the running process. Records never move; only their counts and times change.
 //
-// A leftover recording must stay readable. Within a version, kinds of record and fields at the
-// end of a record may be added, because readers step over both.
+// A leftover recording must stay readable, and a program that was linked with a released archive
+// must be able to join. So kinds of record and fields at the end of a record may be added, but none
+// may change. Readers step over what they do not know, and take a missing field for 0.
 #ifndef ARCPROF_RUNTIME_LAYOUT_H
 #define ARCPROF_RUNTIME_LAYOUT_H
 
@@ -23,11 +24,6 @@
 #define RECORDING_PID_NAMESPACE "/proc/self/ns/pid"
 #define RECORDING_BOOT_ID "/proc/sys/kernel/random/boot_id"
 
-/** The variables in which launchers give a rank. Slurm's is last, as mpirun may run inside it. */
-#define RECORDING_RANK_VARIABLES                                                               \
-	"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", \
-		"SLURM_PROCID"
-
 #define RECORDING_MOST_BYTES (UINT64_C(1) << 35) // What an id can reach.
 
 enum {
@@ -38,6 +34,12 @@ enum {
 	RECORDING_SLAB_MAGIC = 0x62616c73,
 	RECORDING_MOST_FRAMES = 4096,
 	RECORDING_MOST_ENDED = 4096, // Threads of a process, before new ones share records.
+	RECORDING_MOST_MARKS = 128,
+	RECORDING_ROOM = 1 << 20, // What `record` keeps ahead of the program.
+
+	// The C library keeps this signal for cancelling threads. A program can neither block,
+	// handle nor wait for it, and it is queued, so a tick never hides a real one.
+	RECORDING_SIGNAL = 32,
 };
 
 enum recording_option {
@@ -49,21 +51,27 @@ enum recording_option {
 
 enum recording_trouble {
 	TROUBLE_NO_SPACE = 1 << 0,	// The file could not grow.
-	TROUBLE_NO_MEMORY = 1 << 1,	// A thread could not be set up.
+	TROUBLE_NO_MEMORY = 1 << 1,	// A thread could not be set up, or the file not mapped.
 	TROUBLE_NO_TIMER = 1 << 2,	// A thread could not be sampled.
-	TROUBLE_NO_PERF_EVENT = 1 << 3, // A thread was sampled at the kernel's tick instead.
-	TROUBLE_RATE_REFUSED = 1 << 4,	// So was every thread.
+	TROUBLE_NO_PERF_EVENT = 1 << 3, // A brief thread was sampled at the kernel's tick instead.
+	TROUBLE_RATE_REFUSED = 1 << 4,	// So was every one.
 	TROUBLE_STILL_RUNNING = 1 << 5, // Processes outlived the program.
 	TROUBLE_OWN_CALL_HOOK = 1 << 6, // The program has a hook that wins over the runtime's.
 	TROUBLE_OWN_BLOCK_HOOK = 1 << 7,
 	TROUBLE_MANY_THREADS = 1 << 8, // Some share a record.
+	TROUBLE_SECCOMP = 1 << 9,      // A filter forbids what the runtime does.
+	TROUBLE_TRACED = 1 << 10,
+	TROUBLE_VALGRIND = 1 << 11,
+	TROUBLE_WAITS_HIDDEN = 1 << 12, // `record` may not look into a process.
+	TROUBLE_WAITS_EMULATED = 1 << 13,
+	TROUBLE_OTHER_LIBC = 1 << 14, // A library calls hooks that the runtime cannot replace.
 };
 
 struct recording_header {
 	char magic[8];
 	uint32_t version;
 	uint32_t options;
-	uint64_t period;
+	uint64_t period;     // The longest, if `first_period` is less.
 	uint64_t start;	     // Since 1970.
 	uint64_t duration;   // 0 until the program has ended, as is the next.
 	uint64_t kernel_cpu; // What the kernel reported for it and the children it waited for.
@@ -80,6 +88,24 @@ struct recording_header {
 	uint32_t newest_process;
 	uint32_t first_runs; // The last `order` given out.
 	uint32_t is_closed;  // No process may join, and no slab be added.
+
+	uint64_t tick; // The kernel's.
+	uint64_t first_period;
+	uint64_t sampled; // CPU time so far, until the period has stopped growing.
+	uint64_t phase;	  // Of the newest thread's first tick.
+	uint32_t filters; // The seccomp filters that `record` itself is under.
+	uint32_t has_harmless_filter;
+
+	// Between the runtime and the observer, which is `record` as it watches from outside.
+	uint32_t bell;	   // A futex that wakes the observer.
+	uint32_t requests; // A list of threads that have news for it.
+	uint32_t growths;  // A futex that it wakes when it has tried to grow the file.
+	uint32_t is_late;  // It did not answer in time, and has not run since.
+	uint32_t lacks_perf_events;
+	int32_t perf_errno;  // Why it could not open the last event that it could not.
+	int32_t space_errno; // The same for growing the file.
+	uint32_t is_full;
+	uint32_t observer_lock[16]; // A robust mutex. Its first word names a live owner, or none.
 };
 
 struct recording_slab {
@@ -99,6 +125,9 @@ enum recording_kind {
 	RECORD_ENTRY,
 	RECORD_BLOCK,
 	RECORD_TRACE,
+	RECORD_TIME,
+	RECORD_MARKS,
+	RECORD_TEXT,
 	RECORD_KINDS,
 };
 
@@ -138,6 +167,18 @@ static inline stopwatch stopwatch_set(stopwatch watch, uint64_t now, bool is_sto
 
 enum recording_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_REPLACED };
 
+/** Why the program that a process passed to `exec` was not recorded. */
+enum recording_gap {
+	GAP_UNKNOWN,
+	GAP_ENVIRONMENT,
+	GAP_NO_ACCESS, // To the runtime or the recording.
+	GAP_STATIC,
+	GAP_PRIVILEGED,
+	GAP_OTHER_CPU,
+	GAP_OTHER_LIBC,
+	GAP_KINDS,
+};
+
 /** One program in one process: `fork` and `exec` each start another. */
 struct recording_process {
 	struct recording_head head;
@@ -145,17 +186,26 @@ struct recording_process {
 	uint32_t pid;
 	uint32_t rank_plus_one;
 	uint32_t state;
-	uint32_t pid_namespace;	      // Its inode, or 0. Only on the wall clock.
+	uint32_t pid_namespace;	      // Its inode, or 0.
 	uint64_t cpu_start, cpu_seen; // The process's CPU clock: at first, and when last read.
 	uint64_t wall_seen;	      // The monotonic clock when it was last known to be alive.
 	stopwatch cpu, wall;
 	char name[64];
 	char successor[64]; // What it passed to `exec`.
+
+	uint32_t successor_path; // A text, or 0.
+	uint32_t gap;
+	uint32_t unloads; // Rises with each `dlclose`.
+	uint32_t marks;
+	uint64_t random_address;     // Its AT_RANDOM. Under an emulator the kernel has another.
+	uint64_t own_start, own_end; // The runtime's code.
 };
 
 /**
- * Its times are readings of a stopwatch: its own on the CPU clock, else its process's `wall`.
  * One with no `tid` is of many threads in turn, and `begin` moves on by the gaps between them.
+ *
+ * `begin` and `seen` are readings of its process's `wall`. A record that ends at `name` is brief:
+ * its time is in its frames and on the recording's one clock, and so are those two.
  */
 struct recording_thread {
 	struct recording_head head;
@@ -164,9 +214,29 @@ struct recording_thread {
 	uint32_t has_ended;
 	uint64_t begin, seen;
 	uint64_t wait_start;
-	uint32_t wait_frame; // Where it has been waiting since then, or 0.
-	uint32_t unused;
+	uint32_t wait_frame; // Where a brief one has been waiting since then, or 0.
+	uint32_t id;
 	char name[16];
+
+	uint64_t cpu;	 // Outside pauses, as are the next three, which are parts of it.
+	uint64_t kernel; // By the perf event's ticks that fell there, and so were dropped.
+	uint64_t masked; // While the signal was blocked.
+	uint64_t lost;	 // In samples for which there was no room.
+	uint64_t run;	 // CPU time with the pauses,
+	uint64_t ticked; // and what the kernel's ticks made of it.
+	uint64_t wakes;	 // Its start, and each time that it went to sleep by itself.
+	uint64_t queued; // Time spent waiting for a CPU, when the observer last looked,
+	uint64_t slices; // and how often it had been given one.
+
+	// The observer makes the thread's perf event match these.
+	uint32_t running_tid;	  // Or 0.
+	uint32_t wanted_period;	  // 0 for no event.
+	uint32_t period;	  // The observer's answer.
+	uint32_t asked, answered; // Serial numbers. The second is a futex.
+	uint32_t is_waiting;	  // For that answer. Only then may an event be opened.
+	uint32_t is_listed, next_request;
+	uint32_t watcher; // The observer's own.
+	uint32_t unused;
 };
 
 enum recording_module_flag {
@@ -181,7 +251,7 @@ struct recording_module {
 	uint32_t flags;
 	uint64_t bias;
 	int64_t modified;
-	uint64_t identity, link; // The runtime's own.
+	uint64_t unused[2];
 	uint8_t build_id_size;
 	uint8_t build_id[63];
 	// The path follows, with a NUL.
@@ -218,7 +288,52 @@ enum recording_frame_type {
 /** A node in a thread's tree of stacks. `from` is `type << 32 | caller`; callers come first. */
 struct recording_frame {
 	struct recording_key key;
+	union {
+		uint64_t weight; // In a brief thread, with the key's count.
+		uint64_t id;
+	};
+};
+
+/** How a thread's time was found. */
+enum recording_source {
+	SOURCE_EVENT,	  // A perf event's tick, which sees user mode only.
+	SOURCE_KERNEL,	  // The kernel's tick, where it fell in the kernel, beside such an event.
+	SOURCE_TICK,	  // The kernel's tick, wherever it fell, without one.
+	SOURCE_PREEMPTED, // Time off the CPU, between samples, that was not sleep.
+	SOURCE_BLOCKED,	  // The observer found the thread asleep.
+	SOURCES,
+};
+
+enum { RECORDING_SQUARE_UNIT = 1024 };
+
+/**
+ * Samples of one stack. `from` is its leaf, and `address` the source. The observer's slabs are of
+ * no thread, so it names the thread in `module`.
+ */
+struct recording_time {
+	struct recording_key key;
 	uint64_t weight;
+	uint64_t squares; // Of each sample's weight, in that unit.
+};
+
+static inline void recording_time_add(struct recording_time *time, uint64_t weight)
+{
+	uint64_t units = (weight + RECORDING_SQUARE_UNIT / 2) / RECORDING_SQUARE_UNIT;
+	time->weight += weight;
+	time->squares += units * units;
+	time->key.count++;
+}
+
+/** A random choice of the kernel's ticks that found a thread of a process newly woken. */
+struct recording_marks {
+	struct recording_head head;
+	uint32_t unused;
+	uint64_t times[RECORDING_MOST_MARKS]; // On the monotonic clock, or 0.
+};
+
+struct recording_text {
+	struct recording_head head;
+	char text[];
 };
 
 /** Set in `address` to hide a count from the hooks, as its module may have been unloaded. */

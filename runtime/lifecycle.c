@@ -1,173 +1,237 @@
-#include "runtime/core/process.h"
+// The life of a recorded process and its threads: start, `fork`, pause, `exec` and exit.
+#include "runtime/core/lifecycle.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
+#include <limits.h>
 
-#include "runtime/collectors/counting.h"
-#include "runtime/collectors/near_hooks.h"
-#include "runtime/collectors/thread_clock.h"
+#include "runtime/collectors/collector.h"
+#include "runtime/core/libc.h"
 #include "runtime/core/text.h"
-#include "runtime/interpose/signals.h"
+#include "runtime/interpose/interpose.h"
 #include "runtime/interpose/wrap.h"
+#include "runtime/ranks.h"
+#include "runtime/unwind/modules.h"
 
-// `pthread_atfork` is a stub around this, and needs the start files that the library goes without.
-int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), void *owner);
+static const struct collector *const collectors[COLLECTORS] = {
+	[COLLECTOR_COUNTING] = &counting_collector,
+	[COLLECTOR_SAMPLING] = &sampling_collector,
+};
 
-struct process process;
+#define EACH_COLLECTOR(event, ...)                                  \
+	do {                                                        \
+		for (unsigned i_ = 0; i_ < COLLECTORS; i_++)        \
+			if (collectors[i_]->event)                  \
+				collectors[i_]->event(__VA_ARGS__); \
+	} while (0)
 
-static struct recording_process unrecorded;
-static char name[sizeof(unrecorded.name)];
-static uint32_t rank_plus_one;
+static THREAD_LOCAL bool is_beyond_help;
+static pthread_key_t exit_key;
+static bool has_exit_key;
 
-static const char *find_variable(char **environment, const char *variable)
+struct thread *lifecycle_prepare_thread(void)
 {
-	for (; environment && *environment; environment++) {
-		const char *rest = text_after(*environment, variable);
-		if (rest && *rest == '=')
-			return rest + 1;
+	size_t sizes[COLLECTORS];
+	for (unsigned i = 0; i < COLLECTORS; i++)
+		sizes[i] = collectors[i]->state_size;
+	return lifecycle_is_recording() ? thread_acquire(sizes) : NULL;
+}
+
+static void begin_job(void *argument)
+{
+	struct thread *thread = argument;
+	thread->handle = pthread_self();
+	thread_begin(thread);
+	for (unsigned i = 0; i < COLLECTORS; i++)
+		if (collectors[i]->begin_thread && !collectors[i]->begin_thread(thread))
+			return;
+	thread_start_clock(thread);
+	if (has_exit_key)
+		pthread_setspecific(exit_key, thread);
+	STORE(thread->state, THREAD_RUNNING);
+}
+
+static void begin(struct thread *thread)
+{
+	thread_current = thread;
+	if (thread)
+		thread_run_blocked(thread, begin_job, thread);
+	is_beyond_help = !thread || thread->state != THREAD_RUNNING;
+	if (is_beyond_help)
+		thread_current = NULL;
+	if (is_beyond_help && !LOAD(process.is_confined))
+		store_trouble(TROUBLE_NO_MEMORY);
+}
+
+void lifecycle_begin_thread(struct thread *prepared)
+{
+	if (!lifecycle_is_recording())
+		return;
+	signal_set mask = system_block_signals();
+	// A signal handler with a hook in it may have come first.
+	if (!thread_current) {
+		struct thread *thread = prepared ? prepared : lifecycle_prepare_thread();
+		if (thread) {
+			// A thread that is first seen in a hook may be on any stack.
+			thread->stack_top = prepared ? ROUND_UP((uint64_t)&mask, PEEK_PAGE) : 0;
+			signal_stacks_begin_thread(thread);
+		}
+		begin(thread);
+	} else if (prepared) {
+		thread_release(prepared);
 	}
-	return NULL;
+	system_mask(SIG_SETMASK, mask & ~TICK_BIT);
 }
 
-// Ranks are found here too, because `arcprof record -- mpirun` starts many.
-static uint32_t find_rank_plus_one(char **environment)
+struct thread *lifecycle_thread(void)
 {
-	static const char *const variables[] = { RECORDING_RANK_VARIABLES };
-	for (size_t i = 0; i < COUNT_OF(variables); i++) {
-		const char *value = find_variable(environment, variables[i]);
-		// Slurm also gives a rank to a batch script, which is in no step.
-		if (value && (!text_after(variables[i], "SLURM") ||
-			      find_variable(environment, "SLURM_STEP_ID")))
-			return (uint32_t)text_number(&value, 10) + 1;
-	}
-	return store_header->rank_plus_one;
+	if (!lifecycle_is_recording())
+		return NULL;
+	if (!thread_current && !is_beyond_help)
+		lifecycle_begin_thread(NULL);
+	return thread_current;
 }
 
-static uint32_t find_pid_namespace(void)
+static void end_job(void *thread)
 {
-	struct stat status = { 0 };
-	SYSCALL(newfstatat, AT_FDCWD, RECORDING_PID_NAMESPACE, &status, 0);
-	return (uint32_t)status.st_ino;
+	EACH_COLLECTOR(end_thread, thread);
+	thread_end(thread);
 }
 
-static void write_record(uint64_t cpu_start)
+// Asks to be called again until the last round, so that other keys' destructors are sampled.
+static void at_thread_exit(void *argument)
 {
-	struct writer writer = { 0 };
-	struct recording_process *record = store_reserve(&writer, RECORD_PROCESS, sizeof(*record));
-	process.record = record = record ? record : &unrecorded;
-	process.pid = (int)SYSCALL(getpid);
-	record->pid = (uint32_t)process.pid;
-	record->pid_namespace = process.uses_wall_clock ? find_pid_namespace() : 0;
-	record->rank_plus_one = rank_plus_one;
-	record->cpu_start = record->cpu_seen = cpu_start;
-	record->wall_seen = system_clock(CLOCK_MONOTONIC);
-	record->cpu = stopwatch_set(0, cpu_start, process.is_paused);
-	record->wall = stopwatch_set(0, record->wall_seen, process.is_paused);
-	text_copy(record->name, sizeof(record->name), name);
-	process.id = record == &unrecorded ? 0 : store_commit(&writer);
-	uint32_t previous = LOAD(store_header->newest_process);
-	do
-		record->previous = previous;
-	while (process.id && !SWAP_IF(store_header->newest_process, previous, process.id));
+	struct thread *thread = argument;
+	if (++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+		pthread_setspecific(exit_key, thread);
+	else if (thread == lifecycle_thread())
+		thread_run(thread, end_job, thread);
 }
 
-void process_restart(void)
+void lifecycle_restart(void)
 {
+	if (LOAD(process.is_confined))
+		return;
 	signal_set mask = system_block_signals();
 	if (!*process.is_current || SYSCALL(getpid) != process.pid) {
 		*process.is_current = true;
-		process.threads = 0;
-		write_record(0);
-		counting_restart();
+		workspaces_release_all();
 		threads_restart();
+		process_begin(0);
+		EACH_COLLECTOR(restart);
+		if (thread_current)
+			begin(thread_current);
 	}
 	system_mask(SIG_SETMASK, mask);
 }
 
-static void read_clocks(void)
+void lifecycle_settle(enum recording_state state)
 {
-	STORE(process.record->cpu_seen, system_clock(CLOCK_PROCESS_CPUTIME_ID));
-	STORE(process.record->wall_seen, system_clock(CLOCK_MONOTONIC));
-}
-
-// A thread that is still running has used time, and may have been named, since its last sample.
-static void settle_other_threads(void)
-{
-	for (struct thread *thread = threads_first(); thread; thread = thread->next)
-		if (thread != thread_current && LOAD(thread->state) == THREAD_RUNNING)
-			thread_clock_settle_other(thread);
-}
-
-void process_settle(enum recording_state state, const char *successor)
-{
-	if (!process_is_self())
-		return;
 	signal_set mask = system_block_signals();
-	if (state == PROCESS_EXITED)
-		settle_other_threads();
-	if (thread_current)
-		thread_clock_settle(thread_current);
-	read_clocks();
-	if (successor)
-		text_copy(process.record->successor, sizeof(process.record->successor),
-			  text_base_name(successor));
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		if (LOAD(thread->state) == THREAD_RUNNING)
+			EACH_COLLECTOR(settle_thread, thread);
+	process_read_clocks();
 	STORE(process.record->state, state);
-	system_mask(SIG_SETMASK, mask);
+	// A tick that waited under a mask would outlive an `exec`, and kill the next program.
+	system_mask(SIG_SETMASK, mask & ~TICK_BIT);
+}
+
+static void stop_ticks(void)
+{
+	signal_set mask = system_block_signals();
+	workspaces_wait();
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		if (LOAD(thread->state) == THREAD_RUNNING)
+			EACH_COLLECTOR(stop_ticks, thread);
+	system_mask(SIG_SETMASK, mask & ~TICK_BIT);
+}
+
+void lifecycle_stop_ticks(void)
+{
+	STORE(process.is_traced, true);
+	stop_ticks();
+}
+
+void lifecycle_confine(void)
+{
+	lifecycle_settle(PROCESS_RUNNING);
+	STORE(process.is_confined, true);
+	stop_ticks();
+	EACH_COLLECTOR(pause);
 }
 
 void arcprof_set_recording(int is_on)
 {
 	bool was_paused = is_on;
-	if (!process_is_recorded() || LOAD(process.is_paused) == !is_on)
+	if (!lifecycle_is_recording() || LOAD(process.is_paused) == !is_on)
 		return;
 	signal_set mask = system_block_signals();
 	if (SWAP_IF(process.is_paused, was_paused, !is_on)) {
 		struct recording_process *record = process.record;
-		read_clocks();
+		process_read_clocks();
 		STORE(record->cpu, stopwatch_set(record->cpu, record->cpu_seen, !is_on));
 		STORE(record->wall, stopwatch_set(record->wall, record->wall_seen, !is_on));
-		counting_close_tables();
-		if (thread_current)
-			thread_clock_settle(thread_current);
+		EACH_COLLECTOR(pause);
+		if (thread_current && thread_current->state == THREAD_RUNNING)
+			EACH_COLLECTOR(settle_thread, thread_current);
 	}
 	system_mask(SIG_SETMASK, mask);
 }
 
-static void begin_recording(char **environment)
+static void read_settings(char **environment)
+{
+	uint32_t options = store_header->options;
+	process.uses_wall_clock = options & RECORDING_WALL_CLOCK;
+	process.writes_trace = options & RECORDING_TRACES;
+	process.is_paused = options & RECORDING_STARTS_PAUSED;
+	const char *executable = (const char *)getauxval(AT_EXECFN);
+	text_copy(process.name, sizeof(process.name), executable ? text_base_name(executable) : "");
+	process.rank_plus_one = rank_find(environment).plus_one ?: store_header->rank_plus_one;
+}
+
+static void begin_recording(void)
 {
 	bool *is_current = system_allocate_unshared(sizeof(*is_current));
 	if (!is_current) {
 		store_trouble(TROUBLE_NO_MEMORY);
 		return;
 	}
-	uint32_t options = store_header->options;
-	process.period = MAX(store_header->period, 1);
-	process.uses_wall_clock = options & RECORDING_WALL_CLOCK;
-	process.uses_perf_events = options & RECORDING_PERF_EVENTS;
-	process.writes_trace = options & RECORDING_TRACES;
-	process.is_paused = options & RECORDING_STARTS_PAUSED;
-	process.signal_frame = getauxval(AT_MINSIGSTKSZ);
-	const char *executable = (const char *)getauxval(AT_EXECFN);
-	text_copy(name, sizeof(name), executable ? text_base_name(executable) : "");
-	rank_plus_one = find_rank_plus_one(environment);
-
 	signal_set mask = system_block_signals();
 	struct peek peek;
 	peek_forget(&peek);
 	cpu_init();
 	modules_init(&peek);
-	if (!process.writes_trace)
-		near_hooks_install();
-	threads_init();
-	signals_init();
-	__register_atfork(NULL, NULL, process_restart, NULL);
-	write_record(system_clock(CLOCK_PROCESS_CPUTIME_ID));
+	EACH_COLLECTOR(start);
+	signals_claim();
+	// As one of the first keys, it has a place in each thread that needs no `malloc`.
+	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
+	__register_atfork(NULL, NULL, lifecycle_restart, NULL);
+	process_begin(system_clock(CLOCK_PROCESS_CPUTIME_ID));
 	*is_current = true;
 	process.is_current = is_current;
 	system_mask(SIG_SETMASK, mask);
-	thread_get();
+	lifecycle_begin_thread(lifecycle_prepare_thread());
+}
+
+static void join(char **environment)
+{
+	const char *path = text_variable(environment, RECORDING_VARIABLE);
+	if (!path || getauxval(AT_SECURE))
+		return;
+	struct confinement confinement = confinement_inherited(path);
+	if (confinement.is_filtered || !store_open(path))
+		return;
+	read_settings(environment);
+	exec_init(path);
+	// Its tools would report the unwinder's probes as faults of the program.
+	if (cpu_is_in_valgrind()) {
+		store_trouble(TROUBLE_VALGRIND);
+		process_begin(0);
+		return;
+	}
+	process.is_traced = confinement.is_traced;
+	if (process.is_traced)
+		store_trouble(TROUBLE_TRACED);
+	begin_recording();
 }
 
 // This runs before every constructor, the C library's too, so `getenv` would find nothing.
@@ -177,9 +241,10 @@ static void start(int argument_count, char **arguments, char **environment)
 	(void)arguments;
 	int saved_errno = errno;
 	wrap_init();
-	const char *path = find_variable(environment, RECORDING_VARIABLE);
-	if (path && !getauxval(AT_SECURE) && store_open(path))
-		begin_recording(environment);
+	if (libc_is_supported()) {
+		join(environment);
+		loader_start_sanitizer();
+	}
 	errno = saved_errno;
 }
 
@@ -194,5 +259,6 @@ __attribute__((used, section(FIRST_OF_ALL))) static __typeof__(start) *const sta
 // Recording goes on: other destructors are still to run.
 __attribute__((destructor)) static void finish(void)
 {
-	process_settle(PROCESS_EXITED, NULL);
+	if (confinement_is_self())
+		lifecycle_settle(PROCESS_EXITED);
 }

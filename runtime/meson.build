@@ -20,37 +20,44 @@ if (
 endif
 
 runtime_sources = files(
+  'collectors/counting.c',
+  'collectors/event_ticks.c',
+  'collectors/near_hooks.c',
+  'collectors/restart.c',
+  'collectors/sampling.c',
+  'collectors/stack_tree.c',
+  'collectors/timer_ticks.c',
+  'collectors/trace.c',
+  'core/cpu' / cpu + '.S',
+  'core/observer.c',
+  'core/peek.c',
+  'core/store.c',
+  'core/table.c',
+  'core/thread.c',
+  'core/workspace.c',
+  'interpose/gmon.c',
+  'interpose/seccomp.c',
+  'interpose/thunks.c',
   'unwind/cfi_entry.c',
   'unwind/cfi_expression.c',
   'unwind/cfi_program.c',
   'unwind/cfi_rules.c',
-  'collectors/counting.c',
-  'core/cpu' / cpu + '.S',
-  'unwind/modules.c',
-  'unwind/modules_path.c',
-  'unwind/modules_vdso.c',
-  'collectors/near_hooks.c',
-  'core/peek.c',
-  'collectors/sampling.c',
-  'collectors/stack_tree.c',
-  'core/store.c',
-  'core/system.c',
-  'core/table.c',
-  'core/thread.c',
-  'collectors/thread_clock.c',
-  'collectors/timers.c',
-  'collectors/trace.c',
+  'unwind/segments.c',
   'unwind/unwind.c',
-  'collectors/waits.c',
+  'unwind/vdso.c',
 )
-# These differ between the two libraries.
+# These reach the C library, and so differ between the two libraries.
 wrapper_sources = files(
-  'lifecycle.c',
+  'core/process.c',
+  'core/system.c',
+  'interpose/confinement.c',
+  'interpose/exec.c',
+  'interpose/loader.c',
+  'interpose/signal_stacks.c',
   'interpose/signals.c',
-  'interpose/wrap_masks.c',
-  'interpose/wrap_process.c',
-  'interpose/wrap_threads.c',
-  'interpose/wrap_waits.c',
+  'interpose/threads.c',
+  'lifecycle.c',
+  'unwind/modules.c',
 )
 
 runtime_arguments = [
@@ -68,7 +75,9 @@ runtime_arguments = [
   '-fno-builtin',
 ] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 if cpu == 'aarch64'
-  runtime_arguments += '-mno-outline-atomics'
+  runtime_arguments += ['-mno-outline-atomics', '-mbranch-protection=standard']
+else
+  runtime_arguments += '-fcf-protection=full'
 endif
 # Optimised in any build: the hooks rely on inlining, and a new thread on a tail call.
 runtime_options = ['optimization=2', 'b_sanitize=none', 'b_coverage=false', 'b_lto=false']
@@ -83,10 +92,10 @@ common = static_library(
 )
 
 joined = {}
-foreach kind, extra : {'shared': ['interpose/wrap.c', []], 'static': ['interpose/archive.c', '-DRUNTIME_IS_STATIC']}
+foreach kind, extra : {'shared': [files('interpose/wrap.c'), []], 'static': [[], '-DRUNTIME_IS_STATIC']}
   parts = static_library(
     kind,
-    wrapper_sources + files(extra[0]),
+    wrapper_sources + extra[0],
     c_args: [runtime_arguments, extra[1]],
     objects: common.extract_all_objects(recursive: false),
     override_options: runtime_options,
@@ -109,11 +118,14 @@ shared_library(
     '-Wl,-z,initfirst,-z,now,-z,nodelete,-Bsymbolic',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-fno-sanitize=all',
-    '-nostartfiles', # Their code would be outside the runtime's sections, and show in stacks.
+    # Without the C library it needs no version of that, so any loader can load it. Before glibc
+    # 2.34, `dlsym` is in a library of its own.
+    '-nostdlib',
+    '-Wl,--no-as-needed,-l:libdl.so.2',
   ],
   link_depends: 'exports.map',
   link_language: 'c',
-  override_options: runtime_options,
+  override_options: runtime_options + 'b_lundef=false',
   install: true,
 )
 static_library('arcprof-rt', joined['static'], link_language: 'c', install: true)

@@ -1,8 +1,11 @@
 #include "runtime/collectors/counting.h"
 
+#include "runtime/collectors/collector.h"
+#include "runtime/collectors/near_hooks.h"
 #include "runtime/collectors/trace.h"
-#include "runtime/core/process.h"
+#include "runtime/core/lifecycle.h"
 #include "runtime/core/sections.h"
+#include "runtime/unwind/modules.h"
 
 /** What one call of a hook says. */
 struct event {
@@ -22,34 +25,52 @@ THREAD_LOCAL const struct table *hook_table = &none.table;
 static uint64_t generation; // Rises whenever the tables are closed.
 static int unloads;	    // Under way.
 
-bool counting_begin_thread(struct thread *thread)
+static void start(void)
 {
-	thread->to_hide = NULL;
-	thread->trace = NULL;
-	STORE(hooks_have_begun, true);
-	hook_table = &none.table;
-	return index_reset(&thread->counts);
+	if (!process.writes_trace)
+		near_hooks_install();
 }
 
-void counting_restart(void)
+static bool begin_thread(struct thread *thread)
+{
+	STORE(hooks_have_begun, true);
+	hook_table = &none.table;
+	if (!thread->is_new)
+		return true;
+	counter_of(thread)->to_hide = NULL;
+	counter_of(thread)->trace = NULL;
+	counter_of(thread)->has_lost_trace = false;
+	return index_reset(&counter_of(thread)->counts);
+}
+
+static void restart(void)
 {
 	unloads = 0;
 }
 
-void counting_close_tables(void)
+// Makes every thread look, at its next hook, whether it may go on as it was.
+static void close_tables(void)
 {
 	ADD(generation, 1);
 	for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-		struct table *table = LOAD(thread->counts.table);
+		struct table *table = LOAD(counter_of(thread)->counts.table);
 		if (table)
 			table_close(table);
 	}
 }
 
+const struct collector counting_collector = {
+	.state_size = sizeof(struct counter),
+	.start = start,
+	.restart = restart,
+	.pause = close_tables,
+	.begin_thread = begin_thread,
+};
+
 void counting_begin_unload(void)
 {
 	ADD(unloads, 1);
-	counting_close_tables();
+	close_tables();
 }
 
 void counting_end_unload(void)
@@ -59,16 +80,17 @@ void counting_end_unload(void)
 
 static void hide_unloadable(struct thread *thread)
 {
-	for (struct recording_count *count = thread->to_hide; count;
+	for (struct recording_count *count = counter_of(thread)->to_hide; count;
 	     count = (struct recording_count *)count->next_to_hide)
 		count->key.address |= RECORDING_HIDDEN;
-	thread->to_hide = NULL;
+	counter_of(thread)->to_hide = NULL;
 }
 
 static struct recording_count *find_hidden(const struct thread *thread, const struct event *event,
 					   uint32_t module, uint32_t from_module)
 {
-	struct recording_key *key = table_chain(thread->counts.table, event->from, event->address);
+	struct recording_key *key =
+		table_chain(counter_of(thread)->counts.table, event->from, event->address);
 	for (; key; key = table_next(key)) {
 		struct recording_count *count = (struct recording_count *)key;
 		if ((key->address & ~RECORDING_HIDDEN) == event->address &&
@@ -86,10 +108,10 @@ static struct recording_count *add_count(struct thread *thread, const struct eve
 	struct recording_entry entry = { .function = event->function };
 	if (event->kind == RECORD_ENTRY) {
 		struct cfi_entry holder;
-		if (modules_find_function(&thread->peek, module, event->address - 1, &holder))
+		if (modules_find_function(thread_peek(thread), module, event->address - 1, &holder))
 			entry.holder = holder.start;
 		entry.function_module =
-			modules_find(&thread->writer, &thread->peek, event->function).id;
+			modules_find(&thread->writer, thread_peek(thread), event->function).id;
 	}
 	struct recording_count *count =
 		store_reserve(&thread->writer, event->kind,
@@ -106,21 +128,22 @@ static struct recording_count *add_count(struct thread *thread, const struct eve
 	count->from_module = from_module;
 	count->order = ADD(store_header->first_runs, 1);
 	store_commit(&thread->writer);
-	index_add(&thread->counts, &count->key);
+	index_add(&counter_of(thread)->counts, &count->key);
 	return count;
 }
 
 static void count_by_module(struct thread *thread, const struct event *event)
 {
-	struct module module = modules_find(&thread->writer, &thread->peek, event->address - 1);
+	struct module module =
+		modules_find(&thread->writer, thread_peek(thread), event->address - 1);
 	struct module from = { .is_permanent = true };
 	if (event->from - 1 >= module.start && event->from - 1 < module.end)
 		from = module;
 	else if (event->from)
-		from = modules_find(&thread->writer, &thread->peek, event->from - 1);
+		from = modules_find(&thread->writer, thread_peek(thread), event->from - 1);
 
 	struct recording_count *count = find_hidden(thread, event, module.id, from.id);
-	if (!count)
+	if (!count && module.id != MODULE_LOST && from.id != MODULE_LOST)
 		count = add_count(thread, event, &module, from.id);
 	if (!count) {
 		ADD(store_header->lost_counts, 1);
@@ -132,8 +155,8 @@ static void count_by_module(struct thread *thread, const struct event *event)
 		return;
 	count->key.address = event->address;
 	if (!is_permanent) {
-		count->next_to_hide = (uint64_t)thread->to_hide;
-		thread->to_hide = count;
+		count->next_to_hide = (uint64_t)counter_of(thread)->to_hide;
+		counter_of(thread)->to_hide = count;
 	}
 }
 
@@ -142,15 +165,16 @@ static void count_job(void *event)
 	struct thread *thread = thread_current;
 	// Closed meanwhile, in case the runtime calls a function that the program has replaced.
 	hook_table = &none.table;
+	thread_store(thread);
 	uint64_t now = LOAD(generation);
-	if (thread->generation != now)
+	if (counter_of(thread)->generation != now)
 		hide_unloadable(thread);
-	thread->generation = now;
+	counter_of(thread)->generation = now;
 	count_by_module(thread, event);
 	if (process.writes_trace)
 		return;
 
-	struct table *table = thread->counts.table;
+	struct table *table = counter_of(thread)->counts.table;
 	hook_table = table;
 	table_open(table);
 	if (LOAD(generation) != now || LOAD(process.is_paused))
@@ -180,11 +204,11 @@ static ALWAYS_INLINE bool count_if_known(uint64_t from, uint64_t address)
 // The calling thread, if what it does is to be counted.
 static ALWAYS_INLINE struct thread *counted_thread(void)
 {
-	if (!process.is_current || LOAD(process.is_paused))
+	if (!process.is_current || LOAD(process.is_paused) || LOAD(process.is_confined))
 		return NULL;
 	struct thread *thread = thread_current;
 	if (!thread || !*process.is_current)
-		thread = thread_get();
+		thread = lifecycle_thread();
 	if (!thread)
 		ADD(store_header->lost_counts, 1);
 	return thread && !thread->is_busy ? thread : NULL;
@@ -200,13 +224,14 @@ IN_HOOKS __attribute__((noinline)) static void count_slowly(enum recording_kind 
 		trace_entry(thread, kind == RECORD_ENTRY ? function : address,
 			    kind == RECORD_ENTRY);
 	// A table that is closed for good, or a key that the hook cannot form, needs no job.
-	const struct table *table = thread->counts.table;
+	const struct table *table = counter_of(thread)->counts.table;
 	bool needs_opening = !process.writes_trace && !hook_table->open_mask;
-	if (!needs_opening && thread->generation == LOAD(generation) &&
+	if (!needs_opening && counter_of(thread)->generation == LOAD(generation) &&
 	    count_in_chain(table_chain(table, from, address), from, address))
 		return;
 	struct event event = { kind, from, address, function };
-	thread_run(thread, count_job, &event);
+	if (!thread_run(thread, count_job, &event))
+		ADD(store_header->lost_counts, 1);
 }
 
 IN_HOOKS void counting_missed_call(uint64_t from, uint64_t address)

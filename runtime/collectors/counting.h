@@ -2,21 +2,27 @@
 #ifndef ARCPROF_RUNTIME_COUNTING_H
 #define ARCPROF_RUNTIME_COUNTING_H
 
+#include "runtime/core/table.h"
 #include "runtime/core/thread.h"
+
+struct counter {
+	struct index counts;
+	struct recording_count *to_hide; // Counts in modules that can be unloaded.
+	uint64_t generation;		 // Of the counts that are not hidden.
+	struct recording_trace *trace;
+	bool has_lost_trace; // It ends there, as one with a gap would be wrong.
+};
+
+static ALWAYS_INLINE struct counter *counter_of(const struct thread *thread)
+{
+	return thread->states[COLLECTOR_COUNTING];
+}
 
 /** Until then thread-local storage may not exist: the resolver of an ifunc calls hooks too. */
 extern bool hooks_have_begun;
 
 /** The calling thread's table, as the hooks see it. */
 extern THREAD_LOCAL const struct table *hook_table;
-
-bool counting_begin_thread(struct thread *thread);
-
-/** In the child of a `fork`. */
-void counting_restart(void);
-
-/** Make every thread look, at its next hook, whether it may go on as it was. */
-void counting_close_tables(void);
 
 /** Between these, modules may be unloaded and their addresses used again. */
 void counting_begin_unload(void);
@@ -26,6 +32,8 @@ void counting_end_unload(void);
 void counting_call(uint64_t from, uint64_t address);
 void counting_missed_call(uint64_t from, uint64_t address);
 
+EXPORTED void mcount(void);
+EXPORTED void __fentry__(void);
 EXPORTED void __cyg_profile_func_enter(void *function, void *call_site);
 EXPORTED void __cyg_profile_func_exit(void *function, void *call_site);
 EXPORTED void __sanitizer_cov_trace_pc(void);

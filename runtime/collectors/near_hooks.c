@@ -4,23 +4,16 @@
 
 #include "runtime/collectors/counting.h"
 #include "runtime/core/text.h"
+#include "runtime/unwind/unwind.h"
 
 enum { PAGE = 4096 };
-
-static uint8_t *page;
-
-bool near_hooks_hold(uint64_t address)
-{
-	return page && address - (uint64_t)page < PAGE;
-}
 
 #ifdef __x86_64__
 
 // Its first words are left for the far hooks' addresses.
 extern const uint8_t near_hooks_page[NEAR_HOOK_SIZE * (NEAR_HOOKS + 1)];
 
-void mcount(void);
-void __fentry__(void);
+static uint8_t *page;
 
 // In the page's order.
 static const struct {
@@ -72,6 +65,7 @@ static void redirect(uint64_t slot, size_t hook)
 	if (!page ||
 	    (is_sealed && SYSCALL(mprotect, slot / PAGE * PAGE, PAGE, PROT_READ | PROT_WRITE) != 0))
 		return;
+	unwind_hook_page = (struct range){ (uint64_t)page, PAGE };
 	*(uint8_t **)slot = hook_in(page, hook);
 	if (is_sealed)
 		SYSCALL(mprotect, slot / PAGE * PAGE, PAGE, PROT_READ);
@@ -96,8 +90,17 @@ static void redirect_all(int64_t table, int64_t table_size, uint64_t first)
 	}
 }
 
+// The copies have no room for `endbr64`. glibc notes the enforced features in the thread's header.
+static bool tracks_branches(void)
+{
+	enum { FEATURES = 0x48 };
+	return ((const uint8_t *)__builtin_thread_pointer())[FEATURES] & 1;
+}
+
 void near_hooks_install(void)
 {
+	if (tracks_branches())
+		return;
 	redirect_all(DT_RELA, DT_RELASZ, segments_dynamic(modules_program.segments, DT_RELACOUNT));
 	redirect_all(DT_JMPREL, DT_PLTRELSZ, 0);
 }

@@ -4,12 +4,7 @@
 #ifndef ARCPROF_RUNTIME_NEAR_HOOKS_H
 #define ARCPROF_RUNTIME_NEAR_HOOKS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 /** Before the program runs, and only where returns are not traced. */
 void near_hooks_install(void);
-
-bool near_hooks_hold(uint64_t address);
 
 #endif

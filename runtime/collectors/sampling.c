@@ -1,97 +1,218 @@
 #include "runtime/collectors/sampling.h"
 
+#include <sys/resource.h>
+
+#include "runtime/collectors/collector.h"
+#include "runtime/collectors/sampler.h"
 #include "runtime/collectors/stack_tree.h"
-#include "runtime/collectors/thread_clock.h"
-#include "runtime/collectors/waits.h"
 #include "runtime/core/process.h"
 
 enum {
-	THREAD_USER_CLOCK = -3,	  // The kernel's id for the calling thread's time in user mode.
-	LONGEST_DELAY = 30000000, // Of a tick that is not blocked: three of the slowest kernel's.
 	DEEP_STACK = 200,
 	REST_PER_WALK = 10, // After a deep stack, so that walking cannot crowd out the program.
+	LONGEST_REST = 15000000,
+	DELIVERY = 30000, // What it takes the kernel to start and end a handler, at most.
 };
 
 struct tick_job {
-	enum tick tick;
-	const siginfo_t *info;
-	const ucontext_t *context;
+	struct thread *thread;
+	ucontext_t *context;
+	bool is_from_event;
 };
 
-// How much of @p elapsed the interrupted code can stand for. The rest is shown as unsampled.
-static uint64_t covered_time(struct thread *thread, enum tick tick, uint64_t elapsed)
+// A thread's CPU stopwatch follows a pause only when that thread reads it.
+static uint64_t read_clock(struct thread *thread)
 {
-	// Such a tick is dropped in the kernel, whose time is no more this code's than any other's.
-	if (tick == TICK_PERF)
-		return elapsed > 3 * process.period / 2 ? process.period : elapsed;
-	// A long system call delays a tick, and is where the time went. A mask delays it too.
-	uint64_t user_time = system_clock(THREAD_USER_CLOCK);
-	bool was_blocked =
-		time_between(thread->user_time, user_time) > process.period + LONGEST_DELAY;
-	thread->user_time = user_time;
-	return was_blocked ? MIN(elapsed, process.period) : elapsed;
+	struct sampler *sampler = sampler_of(thread);
+	uint64_t now = system_clock(CLOCK_THREAD_CPUTIME_ID);
+	sampler->cpu = stopwatch_set(sampler->cpu, now, LOAD(process.is_paused));
+	thread->record->cpu = sampler->earlier_cpu + stopwatch_read(sampler->cpu, now);
+	return now;
 }
 
-static void take_sample(struct thread *thread, const struct tick_job *job)
+static struct off_cpu read_off_cpu(const struct thread *thread)
 {
-	uint64_t now = thread_clock_read(thread);
-	if (now < thread->rest_until)
-		return;
-	waits_book_idle_time(thread, now, job->tick == TICK_CPU);
-	uint64_t elapsed = time_between(thread->sampled_until, now);
-	uint64_t rested = time_between(thread->sampled_until, thread->rest_until);
-	uint64_t weight = rested + covered_time(thread, job->tick, elapsed - rested);
-	if (!weight || LOAD(process.is_paused))
-		return;
-	thread->sampled_until = now;
-	struct recording_frame *frame = stack_tree_add_sample(thread, job->context, weight);
-	if (process.uses_wall_clock)
-		waits_slow_if_blocked(thread, frame);
-	if (thread->unwinder.depth > DEEP_STACK) {
-		uint64_t walked = time_between(now, thread_clock_read(thread));
-		thread->rest_until = now + MIN(REST_PER_WALK * walked, LONGEST_DELAY / 2);
+	struct rusage usage;
+	usage.ru_nvcsw = usage.ru_nivcsw = 0;
+	SYSCALL(getrusage, RUSAGE_THREAD, &usage);
+	return (struct off_cpu){
+		.wall = stopwatch_read(LOAD(process.record->wall), system_clock(CLOCK_MONOTONIC)),
+		.cpu = thread->record->cpu,
+		.sleeps = (uint64_t)usage.ru_nvcsw,
+		.preemptions = (uint64_t)usage.ru_nivcsw,
+		.queued = LOAD(thread->record->queued),
+	};
+}
+
+// The observer sees where a thread sleeps, but not where it stands while it waits for a CPU. As
+// that can be anywhere, the sampled stack is a fair guess.
+static uint64_t time_preempted(struct thread *thread)
+{
+	struct off_cpu *last = &sampler_of(thread)->off_cpu;
+	struct off_cpu now = read_off_cpu(thread);
+	uint64_t off =
+		time_between(time_between(last->cpu, now.cpu), time_between(last->wall, now.wall));
+	uint64_t sleeps = now.sleeps - last->sleeps;
+	uint64_t preemptions = now.preemptions - last->preemptions;
+	if (sleeps)
+		off = MIN(off, time_between(last->queued, now.queued)) * preemptions /
+		      (preemptions + sleeps);
+	if (!sleeps && off < store_header->first_period)
+		return 0;
+	*last = now;
+	return off;
+}
+
+static void take_sample(const struct tick_job *job, enum recording_source source, uint64_t weight,
+			uint64_t now)
+{
+	struct thread *thread = job->thread;
+	struct sampler *sampler = sampler_of(thread);
+	if (source != SOURCE_KERNEL) {
+		sampler->owed += weight;
+		if (now < sampler->rest_until)
+			return;
+		weight = sampler->owed;
+		sampler->owed = 0;
+	}
+	uint64_t preempted = process.uses_wall_clock ? time_preempted(thread) : 0;
+	struct registers registers;
+	cpu_interrupted(job->context, &registers);
+	struct walked walked =
+		stack_tree_add(thread, &sampler->frames, &sampler->stack, &registers);
+	if (!stack_tree_add_time(thread, &sampler->frames, walked.leaf, source, weight) &&
+	    source != SOURCE_KERNEL)
+		thread->record->lost += weight;
+	if (preempted)
+		stack_tree_add_time(thread, &sampler->frames, walked.leaf, SOURCE_PREEMPTED,
+				    preempted);
+	sampler->last_pc = registers.pc;
+	sampler->last_end = now;
+	if (walked.depth > DEEP_STACK) {
+		sampler->last_end = system_clock(CLOCK_THREAD_CPUTIME_ID);
+		sampler->rest_until =
+			now + MIN(REST_PER_WALK * (sampler->last_end - now), LONGEST_REST);
 	}
 }
 
-// On the wall clock, CPU ticks only tell that a thread which was thought to be waiting is not.
+// A tick of the kernel's that fell into the delivery of the event's is no time of the program's.
+static bool is_in_delivery(const struct sampler *sampler, const ucontext_t *context, uint64_t now)
+{
+	struct registers registers;
+	cpu_interrupted(context, &registers);
+	return registers.pc == sampler->last_pc && now < sampler->last_end + DELIVERY;
+}
+
+static void on_timer(const struct tick_job *job, uint64_t now)
+{
+	struct thread *thread = job->thread;
+	bool has_event = event_ticks_are_live(thread);
+	struct timer_tick tick = timer_ticks_weigh(thread, now, has_event);
+	if (tick.is_in_kernel)
+		restart_undo(thread, job->context);
+	thread_note_name(thread);
+	if (tick.weight && !LOAD(process.is_paused) &&
+	    !(has_event && is_in_delivery(sampler_of(thread), job->context, now)))
+		take_sample(job, has_event ? SOURCE_KERNEL : SOURCE_TICK, tick.weight, now);
+	event_ticks_start(thread);
+}
+
 static void tick_job(void *argument)
 {
 	const struct tick_job *job = argument;
-	struct thread *thread = thread_current;
-	if (thread->is_waiting) {
-		if (job->tick == TICK_CPU)
-			waits_tick(thread, job->info, job->context);
-	} else if (!process.uses_wall_clock || job->tick == TICK_WALL || thread->pace > 1) {
-		take_sample(thread, job);
+	uint64_t now = read_clock(job->thread);
+	thread_store(job->thread);
+	if (!job->is_from_event) {
+		on_timer(job, now);
+		return;
 	}
+	uint64_t weight = event_ticks_weigh(job->thread, now);
+	if (weight && !LOAD(process.is_paused))
+		take_sample(job, SOURCE_EVENT, weight, now);
 }
 
-void sampling_tick(enum tick tick, const siginfo_t *info, const ucontext_t *context)
+bool sampling_tick(const siginfo_t *info, ucontext_t *context)
 {
-	struct thread *thread = thread_current;
-	struct tick_job job = { tick, info, context };
-	if (thread && thread->state == THREAD_RUNNING && !thread->is_busy && *process.is_current)
-		thread_run_blocked(thread, tick_job, &job);
+	bool is_from_event = info->si_code == POLL_IN;
+	if (!is_from_event && info->si_code != SI_TIMER)
+		return false;
+	bool is_wanted = process.is_current && *process.is_current && !LOAD(process.is_confined);
+	struct tick_job job = { is_wanted ? thread_of_signal(context) : NULL, context,
+				is_from_event };
+	if (job.thread && !job.thread->is_busy)
+		thread_run_blocked(job.thread, tick_job, &job);
+	return true;
 }
 
-void sampling_begin_thread(struct thread *thread)
+static bool begin_thread(struct thread *thread)
 {
-	ADD(process.threads, 1);
-	waits_begin_thread(thread);
-	thread->rest_until = 0;
-	thread->user_time = system_clock(THREAD_USER_CLOCK);
+	struct sampler *sampler = sampler_of(thread);
+	if (thread->is_new && !index_reset(&sampler->frames))
+		return false;
+	sampler->random =
+		system_clock(CLOCK_MONOTONIC) * 0x9e3779b97f4a7c15U + (uint64_t)thread->tid;
+	sampler->stack =
+		(struct stack_bounds){ .low = thread->stack_top, .top = thread->stack_top };
+	sampler->last_end = sampler->rest_until = sampler->owed = 0;
+	sampler->event.state = process.is_traced ? EVENT_REFUSED : EVENT_WANTED;
+	event_ticks_start(thread);
+	timer_ticks_start(thread);
+	// No tick can stand for what came before, which shows as unsampled.
+	sampler->cpu = sampler->timer.last;
+	sampler->earlier_cpu = thread->record->cpu;
+	read_clock(thread);
+	if (process.uses_wall_clock)
+		sampler->off_cpu = read_off_cpu(thread);
+	return true;
+}
+
+// Another thread's state is its own to change, so only its time is noted.
+static void settle_other(struct thread *thread)
+{
+	enum { OF_ONE_THREAD = 6 }; // As the kernel encodes a thread's CPU clock.
+	const struct sampler *sampler = sampler_of(thread);
+	uint64_t now = system_clock((clockid_t)(~(unsigned)thread->tid << 3 | OF_ONE_THREAD));
+	// Much time since its last tick is one long system call, or a mask. No sample stands for
+	// it.
+	if (now && !LOAD(process.is_paused) &&
+	    now < LOAD(sampler->timer.last) + 3 * store_header->tick)
+		STORE(thread->record->cpu,
+		      sampler->earlier_cpu + stopwatch_read(LOAD(sampler->cpu), now));
+}
+
+static void settle_thread(struct thread *thread)
+{
+	if (sampler_of(thread)->timer.id < 0)
+		return;
+	if (thread != thread_current) {
+		settle_other(thread);
+		return;
+	}
+	uint64_t now = read_clock(thread);
+	event_ticks_settle(thread, now);
+	timer_ticks_settle(thread, now);
 	thread_note_name(thread);
-	thread_clock_start(thread);
-	thread->sampled_until = thread->record->seen;
-	STORE(thread->record->has_ended, false);
-	timers_start(&thread->timers, thread->tid);
 }
 
-void sampling_end_thread(struct thread *thread)
+static void end_thread(struct thread *thread)
 {
-	timers_stop(&thread->timers);
-	ADD(process.threads, -1U);
-	thread_clock_settle(thread);
-	waits_end_thread(thread);
-	thread->record->has_ended = true;
+	settle_thread(thread);
+	timer_ticks_stop(thread);
+	// The observer closes the event in its own time, and any tick until then is ignored.
+	STORE(thread->record->wanted_period, 0);
 }
+
+static void stop_ticks(struct thread *thread)
+{
+	timer_ticks_stop(thread);
+	event_ticks_stop(thread);
+}
+
+const struct collector sampling_collector = {
+	.state_size = sizeof(struct sampler),
+	.restart = timer_ticks_restart,
+	.begin_thread = begin_thread,
+	.end_thread = end_thread,
+	.settle_thread = settle_thread,
+	.stop_ticks = stop_ticks,
+};

@@ -1,13 +1,10 @@
-// Books a thread's time to its stacks. A sample weighs what the clock says has passed since the
-// last, however late the kernel's timer was. Signals must be blocked.
+// Books a thread's CPU time to its stacks.
 #ifndef ARCPROF_RUNTIME_SAMPLING_H
 #define ARCPROF_RUNTIME_SAMPLING_H
 
 #include "runtime/core/thread.h"
 
-void sampling_begin_thread(struct thread *thread);
-void sampling_end_thread(struct thread *thread);
-
-void sampling_tick(enum tick tick, const siginfo_t *info, const ucontext_t *context);
+/** Take a sample if this signal is a tick, and say whether it is. Signals must be blocked. */
+bool sampling_tick(const siginfo_t *info, ucontext_t *context);
 
 #endif

@@ -1,56 +1,71 @@
 #include "runtime/collectors/stack_tree.h"
 
-struct recording_frame *stack_tree_add_frame(struct thread *thread, struct recording_frame *caller,
-					     struct frame frame)
+static struct recording_key *find(const struct index *index, const struct recording_key *wanted)
 {
-	uint64_t from = (uint64_t)frame.type << 32 | (caller ? store_id(caller) : 0);
-	struct recording_key *key = table_chain(thread->frames.table, from, frame.address);
-	for (; key; key = table_next(key))
-		if (key->address == frame.address && key->from == from &&
-		    key->module == frame.module)
-			return (struct recording_frame *)key;
-
-	struct recording_frame *added =
-		store_reserve(&thread->writer, RECORD_FRAME, sizeof(*added));
-	if (!added)
-		return NULL;
-	added->key.module = frame.module;
-	added->key.address = frame.address;
-	added->key.from = from;
-	store_commit(&thread->writer);
-	index_add(&thread->frames, &added->key);
-	return added;
+	struct recording_key *key = table_chain(index->table, wanted->from, wanted->address);
+	while (key && (key->address != wanted->address || key->from != wanted->from ||
+		       key->module != wanted->module || key->head.kind != wanted->head.kind))
+		key = table_next(key);
+	return key;
 }
 
-struct recording_frame *stack_tree_add(struct thread *thread, const struct registers *registers)
+static void *intern(struct thread *thread, struct index *index, const struct recording_key *wanted,
+		    size_t size)
 {
-	struct unwinder *unwinder = &thread->unwinder;
-	unwind(unwinder, &thread->writer, &thread->peek, registers);
-	thread_note_name(thread);
-	struct recording_frame *frame = NULL;
+	struct recording_key *key = find(index, wanted);
+	if (key)
+		return key;
+	key = store_reserve(&thread->writer, wanted->head.kind, size);
+	if (!key)
+		return NULL;
+	key->module = wanted->module;
+	key->address = wanted->address;
+	key->from = wanted->from;
+	if (wanted->head.kind == RECORD_FRAME)
+		((struct recording_frame *)key)->id = store_next_id(&thread->writer);
+	store_commit(&thread->writer);
+	index_add(index, key);
+	return key;
+}
+
+static uint32_t add_frame(struct thread *thread, struct index *frames, uint32_t caller,
+			  struct frame frame)
+{
+	struct recording_key key = { .head.kind = RECORD_FRAME,
+				     .module = frame.module,
+				     .address = frame.address,
+				     .from = (uint64_t)frame.type << 32 | caller };
+	const struct recording_frame *added = intern(thread, frames, &key, sizeof(*added));
+	return added ? (uint32_t)added->id : 0;
+}
+
+struct walked stack_tree_add(struct thread *thread, struct index *frames,
+			     struct stack_bounds *bounds, const struct registers *registers)
+{
+	const struct unwinder *unwinder =
+		unwind(thread->workspace, &thread->writer, bounds, registers);
+	if (!unwinder || !unwinder->depth)
+		return (struct walked){ 0 };
+	uint32_t leaf = 0;
 	if (!unwinder->is_whole) {
-		frame = stack_tree_add_frame(thread, NULL,
-					     (struct frame){ .type = FRAME_TRUNCATED });
-		if (!frame || !unwinder->depth)
-			return NULL;
+		leaf = add_frame(thread, frames, 0, (struct frame){ .type = FRAME_TRUNCATED });
+		if (!leaf)
+			return (struct walked){ 0 };
 	}
 	for (uint32_t i = unwinder->depth; i--;) {
-		frame = stack_tree_add_frame(thread, frame, unwinder->frames[i]);
-		if (!frame)
+		leaf = add_frame(thread, frames, leaf, unwinder->frames[i]);
+		if (!leaf)
 			break;
 	}
-	return frame;
+	return (struct walked){ leaf, unwinder->depth };
 }
 
-struct recording_frame *stack_tree_add_sample(struct thread *thread, const ucontext_t *context,
-					      uint64_t weight)
+bool stack_tree_add_time(struct thread *thread, struct index *frames, uint32_t leaf,
+			 enum recording_source source, uint64_t weight)
 {
-	struct registers registers;
-	cpu_interrupted(context, &registers);
-	struct recording_frame *frame = stack_tree_add(thread, &registers);
-	if (frame) {
-		frame->weight += weight;
-		frame->key.count++;
-	}
-	return frame;
+	struct recording_key key = { .head.kind = RECORD_TIME, .address = source, .from = leaf };
+	struct recording_time *time = leaf ? intern(thread, frames, &key, sizeof(*time)) : NULL;
+	if (time)
+		recording_time_add(time, weight);
+	return time;
 }

@@ -1,19 +1,22 @@
-// A thread's stacks in the recording, each once. Signals must be blocked. Each function returns
-// the leaf, or NULL if the recording has no room.
+// A thread's stacks in the recording, each once. These are for the thread's own jobs.
 #ifndef ARCPROF_RUNTIME_STACK_TREE_H
 #define ARCPROF_RUNTIME_STACK_TREE_H
 
+#include "runtime/core/table.h"
 #include "runtime/core/thread.h"
+#include "runtime/unwind/unwind.h"
 
-/** @p caller is NULL for a root. */
-struct recording_frame *stack_tree_add_frame(struct thread *thread, struct recording_frame *caller,
-					     struct frame frame);
+struct walked {
+	uint32_t leaf; // 0 if there was no room.
+	uint32_t depth;
+};
 
 /** The calling thread's stack, from @p registers outward. */
-struct recording_frame *stack_tree_add(struct thread *thread, const struct registers *registers);
+struct walked stack_tree_add(struct thread *thread, struct index *frames,
+			     struct stack_bounds *bounds, const struct registers *registers);
 
-/** Book @p weight to the stack that a signal interrupted. */
-struct recording_frame *stack_tree_add_sample(struct thread *thread, const ucontext_t *context,
-					      uint64_t weight);
+/** Book one sample to the stack that ends in @p leaf. False if that is 0, or there is no room. */
+bool stack_tree_add_time(struct thread *thread, struct index *frames, uint32_t leaf,
+			 enum recording_source source, uint64_t weight);
 
 #endif

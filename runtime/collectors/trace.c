@@ -1,6 +1,8 @@
 #include "runtime/collectors/trace.h"
 
+#include "runtime/collectors/counting.h"
 #include "runtime/core/sections.h"
+#include "runtime/unwind/modules.h"
 
 enum { FIRST_PIECE = 256, LARGEST_PIECE = 256 << 10 };
 
@@ -25,22 +27,26 @@ static void extend_job(void *argument)
 {
 	struct thread *thread = thread_current;
 	uint64_t word = *(const uint64_t *)argument;
-	if (append(thread->trace, word))
+	if (append(counter_of(thread)->trace, word))
 		return;
-	uint32_t module = modules_find(&thread->writer, &thread->peek, modules_program.start).id;
-	size_t size = thread->trace ? MIN(2 * size_of(thread->trace), LARGEST_PIECE) : FIRST_PIECE;
+	uint32_t module =
+		modules_find(&thread->writer, thread_peek(thread), modules_program.start).id;
+	size_t size = counter_of(thread)->trace
+			      ? MIN(2 * size_of(counter_of(thread)->trace), LARGEST_PIECE)
+			      : FIRST_PIECE;
 	struct recording_trace *piece = store_reserve(&thread->writer, RECORD_TRACE, size);
+	counter_of(thread)->has_lost_trace = !piece;
 	if (!piece)
 		return;
 	piece->module = module;
 	append(piece, word);
 	store_commit(&thread->writer);
-	thread->trace = piece;
+	counter_of(thread)->trace = piece;
 }
 
 static ALWAYS_INLINE void write_word(struct thread *thread, uint64_t word)
 {
-	if (!append(thread->trace, word) && !thread->writer.is_full)
+	if (!append(counter_of(thread)->trace, word) && !counter_of(thread)->has_lost_trace)
 		thread_run(thread, extend_job, &word);
 }
 

@@ -1,4 +1,4 @@
-// What hooks in assembly know of the tables. table.c holds these to the C types.
+// What the assembly and the C agree on. table.c holds the offsets to the C types.
 #ifndef ARCPROF_RUNTIME_HOOK_LAYOUT_H
 #define ARCPROF_RUNTIME_HOOK_LAYOUT_H
 
@@ -7,6 +7,9 @@
 #define NEAR_HOOKS 5
 #define NEAR_HOOK_SIZE 128
 #define NEAR_HOOK_TLS 5 // Where in each the offset of `hook_table` from the thread pointer goes.
+
+#define THUNKS 128
+#define THUNK_SIZE 16
 
 #define TABLE_OPEN_MASK 0
 #define TABLE_HEADS 56

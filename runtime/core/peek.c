@@ -4,6 +4,7 @@ void peek_forget(struct peek *peek)
 {
 	for (unsigned i = 0; i < PEEK_REMEMBERED; i++)
 		peek->pages[i] = UINT64_MAX;
+	peek->stack.size = peek->tables.size = 0;
 }
 
 // The kernel reads the set and reports a fault. As every signal is blocked, nothing changes.

@@ -6,9 +6,18 @@
 
 enum { PEEK_PAGE = 4096, PEEK_REMEMBERED = 64 };
 
-/** Pages that were found readable a moment ago. */
+struct range {
+	uint64_t start, size;
+};
+
+static inline bool range_holds(struct range range, uint64_t address, uint64_t size)
+{
+	return address - range.start < range.size && size <= range.size - (address - range.start);
+}
+
 struct peek {
-	uint64_t pages[PEEK_REMEMBERED];
+	uint64_t pages[PEEK_REMEMBERED]; // That were found readable a moment ago.
+	struct range stack, tables;	 // That need no check.
 };
 
 void peek_forget(struct peek *peek);
@@ -19,7 +28,9 @@ bool peek_matches(struct peek *peek, uint64_t address, const uint8_t *bytes, siz
 static inline bool peek_is_readable(struct peek *peek, uint64_t address, uint64_t size)
 {
 	uint64_t page = address / PEEK_PAGE;
-	return (peek->pages[page % PEEK_REMEMBERED] == page &&
+	return range_holds(peek->stack, address, size) ||
+	       range_holds(peek->tables, address, size) ||
+	       (peek->pages[page % PEEK_REMEMBERED] == page &&
 		size <= PEEK_PAGE - address % PEEK_PAGE) ||
 	       peek_pages(peek, address, size);
 }

@@ -1,4 +1,4 @@
-// The life of a recorded process: start, `fork`, pause, `exec` and exit.
+// What the runtime knows of its process.
 #ifndef ARCPROF_RUNTIME_PROCESS_H
 #define ARCPROF_RUNTIME_PROCESS_H
 
@@ -7,38 +7,25 @@
 extern struct process {
 	bool *is_current; // NULL if not recording. The kernel clears it in the child of any `fork`.
 	struct recording_process *record;
-	uint32_t id; // 0 if the file had no room.
+	uint32_t id; // 0 while the file has no room.
 	int pid;
-	uint64_t period;
-	size_t signal_frame; // The stack that the kernel needs for a signal, or 0 if unknown.
-	bool uses_wall_clock, uses_perf_events, writes_trace;
+	uint32_t rank_plus_one;
+	char name[sizeof(((struct recording_process *)0)->name)];
+	bool uses_wall_clock, writes_trace;
 	bool is_paused;
-	unsigned threads; // That are being sampled.
+	bool is_traced;	  // A debugger would see every tick, so there are none.
+	bool is_confined; // By seccomp. The runtime makes no system call any more.
 } process;
 
-/** Begin anew in the child of a `fork`. */
-void process_restart(void);
+/** Start the record of this program, which has used @p cpu_start so far. */
+void process_begin(uint64_t cpu_start);
 
-static inline bool process_is_recorded(void)
-{
-	if (!process.is_current)
-		return false;
-	// The C library's handlers do not run for `_Fork` or the bare system call.
-	if (!*process.is_current)
-		process_restart();
-	return true;
-}
+/** Move the record into the file, if it is not there yet and there is room now. */
+bool process_store(void);
 
-/** False in the child of a `vfork`, which must leave its parent's memory alone. */
-static inline bool process_is_self(void)
-{
-	return process_is_recorded() && SYSCALL(getpid) == process.pid;
-}
+/** A record of a child of `vfork`, which is not recorded, but whose `exec` is. May be NULL. */
+struct recording_process *process_note_child(int pid);
 
-/** See arcprof.h. */
-EXPORTED void arcprof_set_recording(int is_on);
-
-/** Note the time, and what is about to become of the process. @p successor may be NULL. */
-void process_settle(enum recording_state state, const char *successor);
+void process_read_clocks(void);
 
 #endif

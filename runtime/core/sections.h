@@ -1,4 +1,4 @@
-// The runtime's code is in three sections, so that a stack walk can tell what a frame is doing
+// The runtime's code is in two sections, so that a stack walk can tell what a frame is doing
 // even in a static program. The build renames `.text` to `arcprof_text`.
 #ifndef ARCPROF_RUNTIME_SECTIONS_H
 #define ARCPROF_RUNTIME_SECTIONS_H
@@ -9,7 +9,6 @@
 #include "runtime/layout.h"
 
 #define IN_HOOKS __attribute__((section(RECORDING_HOOK_SECTION)))
-#define IN_WAITS __attribute__((section("arcprof_waits")))
 
 #define DECLARE_SECTION(name) \
 	extern __attribute__((visibility("hidden"))) char __start_##name[], __stop_##name[]
@@ -19,6 +18,5 @@
 
 DECLARE_SECTION(arcprof_text);
 DECLARE_SECTION(arcprof_hooks);
-DECLARE_SECTION(arcprof_waits);
 
 #endif

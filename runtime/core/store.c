@@ -1,168 +1,200 @@
 #include "runtime/core/store.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "runtime/core/observer.h"
 #include "runtime/core/text.h"
 
 enum {
 	FIRST_SLAB = 256, // Most of thousands of short threads need no more.
 	LARGEST_SLAB = 64 << 10,
-	GROWTH = 64 << 10,
-	FIRST_VIEW = 8 << 20,
-	VIEWS = 13, // Each is twice the last, up to RECORDING_MOST_BYTES.
+	// Small, as all that is mapped counts against `mlockall` and RLIMIT_AS.
+	LEAST_WINDOW = 64 << 10,
+	LONGEST_STRIDE = 1 << 20,
+	EMULATED_WINDOW = 1 << 30,
+	WINDOWS = 16,
+};
+
+/** A mapping of a part of the file. None is ever removed. */
+struct window {
+	uint8_t *start;
+	uint64_t offset, size;
 };
 
 struct recording_header *store_header;
 
-static char path[PATH_MAX];
-static struct stat identity;
-static uint8_t *views[VIEWS]; // Mappings from the start of the file. They are never removed.
+// The last few, so that one can be written while another is read.
+static struct window windows[WINDOWS];
+static uint64_t newest_window, begun_windows;
+static uint64_t own_bytes;
 
-static size_t view_size(unsigned view)
+static struct window current_window(void)
 {
-	return (size_t)FIRST_VIEW << view;
+	for (;;) {
+		uint64_t newest = LOAD(newest_window);
+		struct window window = windows[newest % WINDOWS];
+		if (LOAD(newest_window) == newest)
+			return window;
+	}
 }
 
-static long open_file(struct stat *status)
+static void publish(struct window window)
 {
-	long fd = SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
-	if (fd < 0 || SYSCALL(fstat, fd, status) == 0)
-		return fd;
-	SYSCALL(close, fd);
-	return -1;
+	uint64_t number = ADD(begun_windows, 1);
+	uint64_t newest = LOAD(newest_window);
+	if (number % WINDOWS == newest % WINDOWS)
+		return;
+	windows[number % WINDOWS] = window;
+	while (newest < number && !SWAP_IF(newest_window, newest, number))
+		;
 }
 
-// By now the name may be another file's.
-static long reopen_file(void)
+// With no old size, `mremap` maps the same file again from that page on.
+static uint8_t *duplicate(uint8_t *page, uint64_t size)
 {
-	struct stat status = { 0 };
-	long fd = open_file(&status);
-	if (fd < 0 || (status.st_dev == identity.st_dev && status.st_ino == identity.st_ino))
-		return fd;
-	SYSCALL(close, fd);
-	return -1;
+	return system_pointer(SYSCALL(mremap, page, 0, size, MREMAP_MAYMOVE));
 }
 
-static uint8_t *map_file(long fd, unsigned view)
+// Other processes may have taken much of the file since, and that is crossed in strides.
+static uint8_t *map_beyond(struct window from, uint64_t offset, uint64_t size)
 {
-	return system_pointer(
-		SYSCALL(mmap, NULL, view_size(view), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+	uint64_t page = system_page_size();
+	uint64_t reached = MIN(offset, from.offset + from.size - page);
+	uint8_t *anchor = from.start + (reached - from.offset);
+	for (bool is_own = false;; is_own = true) {
+		uint64_t stride = MIN(offset - reached, LONGEST_STRIDE);
+		reached += stride;
+		uint8_t *made = duplicate(anchor, stride + (reached == offset ? size : page));
+		if (is_own)
+			SYSCALL(munmap, anchor, page);
+		if (made && stride)
+			SYSCALL(munmap, made, stride);
+		anchor = made ? made + stride : NULL;
+		if (!made || reached == offset)
+			return anchor;
+	}
+}
+
+static void *reach(struct window window, uint64_t offset, uint64_t size)
+{
+	if (offset + size <= window.offset + window.size)
+		return window.start + (offset - window.offset);
+	uint64_t page = system_page_size();
+	struct window next = { .offset = offset / page * page };
+	next.size = MAX(offset + size - next.offset, MAX(LEAST_WINDOW, LOAD(own_bytes) / 4));
+	next.size = ROUND_UP(next.size, page);
+	next.start = map_beyond(window, next.offset, next.size);
+	if (!next.start)
+		return NULL;
+	publish(next);
+	return next.start + (offset - next.offset);
+}
+
+bool store_peek(const char *path, struct recording_header *out)
+{
+	return system_read_text(path, (char *)out, sizeof(*out));
 }
 
 static bool is_joinable(const struct recording_header *header)
 {
 	char boot_id[sizeof(header->boot_id)];
 	if (!text_after(header->magic, RECORDING_MAGIC) || header->version != RECORDING_VERSION ||
-	    LOAD(header->is_closed))
+	    !header->tick || LOAD(header->is_closed))
 		return false;
 	return !header->boot_id[0] ||
 	       !system_read_text(RECORDING_BOOT_ID, boot_id, sizeof(boot_id)) ||
 	       text_equal(header->boot_id, boot_id);
 }
 
-bool store_open(const char *recording)
+static uint8_t *map_file(long fd, uint64_t offset, uint64_t size)
 {
-	text_copy(path, sizeof(path), recording);
-	long fd = open_file(&identity);
+	return system_pointer(
+		SYSCALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset));
+}
+
+// Emulators cannot duplicate a mapping, so there the first window is the only one.
+static bool open_window(long fd, const struct recording_header *header)
+{
+	uint64_t page = system_page_size();
+	struct window window = { .offset = LOAD(header->allocated) / page * page,
+				 .size = LEAST_WINDOW };
+	uint8_t *trial = duplicate((uint8_t *)header, page);
+	if (trial)
+		SYSCALL(munmap, trial, page);
+	else
+		window.size = EMULATED_WINDOW;
+	window.start = map_file(fd, window.offset, window.size);
+	windows[0] = window;
+	return window.start;
+}
+
+bool store_open(const char *path)
+{
+	long fd = SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 	if (fd < 0)
 		return false;
-	// The file will hold pointers that this process follows, so nobody else may write to it.
-	if (identity.st_uid == (uid_t)SYSCALL(geteuid) &&
-	    identity.st_size >= RECORDING_HEADER_SIZE) {
+	struct stat status = { 0 };
+	struct recording_header *header = NULL;
+	// The file will hold pointers that this process follows, so its owner must be trusted.
+	if (SYSCALL(fstat, fd, &status) == 0 && status.st_size >= RECORDING_HEADER_SIZE &&
+	    (status.st_uid == 0 || status.st_uid == (uid_t)SYSCALL(geteuid))) {
 		// The lock lasts as long as the mapping, and tells `record` who is still running.
 		SYSCALL(flock, fd, LOCK_SH | LOCK_NB);
-		views[0] = map_file(fd, 0);
+		header = (struct recording_header *)map_file(fd, 0, RECORDING_HEADER_SIZE);
 	}
+	if (header && is_joinable(header) && open_window(fd, header))
+		store_header = header;
+	else if (header)
+		SYSCALL(munmap, header, RECORDING_HEADER_SIZE);
 	SYSCALL(close, fd);
-	if (views[0] && is_joinable((struct recording_header *)views[0]))
-		store_header = (struct recording_header *)views[0];
-	else if (views[0])
-		SYSCALL(munmap, views[0], view_size(0));
 	return store_header;
 }
 
-// A write past the limit would raise SIGXFSZ. Others may be appending too, hence the margin.
-static bool is_within_limit(uint64_t size)
+// Only written pages are touched, since a hole on a full disk gives SIGBUS.
+static bool take_room(uint64_t size, uint64_t *offset)
 {
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-	SYSCALL(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-	return size + UINT64_C(4) * GROWTH < limit.rlim_cur;
-}
-
-// Only written pages are touched, since a hole on a full disk gives SIGBUS. Appending needs no
-// lock, and works where `fallocate` does not.
-static bool back_file(uint64_t end)
-{
-	static char zeros[GROWTH];
-	if (end <= LOAD(store_header->backed))
-		return true;
-	long fd = reopen_file();
-	if (fd < 0)
-		return false;
-	long size;
-	while ((size = SYSCALL(lseek, fd, 0, SEEK_END)) >= 0 && (uint64_t)size < end)
-		if (!is_within_limit((uint64_t)size) || SYSCALL(write, fd, zeros, GROWTH) <= 0)
-			break;
-	SYSCALL(close, fd);
-	uint64_t backed = LOAD(store_header->backed);
-	while (size > 0 && backed < (uint64_t)size &&
-	       !SWAP_IF(store_header->backed, backed, (uint64_t)size))
-		;
-	return end <= LOAD(store_header->backed);
-}
-
-static uint8_t *view_up_to(uint64_t end)
-{
-	unsigned view = 0;
-	while (view_size(view) < end)
-		view++;
-	uint8_t *known = LOAD(views[view]);
-	if (known)
-		return known;
-
-	uint8_t *made;
-	long fd = reopen_file();
-	if (fd >= 0) {
-		made = map_file(fd, view);
-		SYSCALL(close, fd);
-	} else {
-		// After `chroot` or `setuid`, a shared mapping can still be duplicated.
-		made = system_pointer(
-			SYSCALL(mremap, views[0], 0, view_size(view), MREMAP_MAYMOVE));
-	}
-	if (!made || SWAP_IF(views[view], known, made))
-		return made;
-	SYSCALL(munmap, made, view_size(view));
-	return known;
+	enum { STEP = RECORDING_ROOM / 4 };
+	*offset = LOAD(store_header->allocated);
+	do {
+		if (*offset + size > RECORDING_MOST_BYTES ||
+		    !observer_wait_for_room(*offset + size))
+			return false;
+	} while (!SWAP_IF(store_header->allocated, *offset, *offset + size));
+	if (*offset / STEP != (*offset + size) / STEP)
+		observer_wake();
+	return true;
 }
 
 static bool add_slab(struct writer *writer, size_t record_size)
 {
+	static uint64_t next_attempt; // Each failure to map wastes a slab.
+	enum { RESPITE = NANOSECONDS / 10 };
+	if (LOAD(next_attempt) && system_clock(CLOCK_MONOTONIC) < LOAD(next_attempt))
+		return false;
 	size_t size = writer->slab ? MIN(2 * writer->slab->size, LARGEST_SLAB) : FIRST_SLAB;
 	size = MAX(size, ROUND_UP(sizeof(*writer->slab) + record_size, RECORDING_SLAB_ALIGNMENT));
-	uint64_t offset = LOAD(store_header->allocated);
-	uint8_t *view;
-	do {
-		uint64_t end = offset + size;
-		if (end > RECORDING_MOST_BYTES || !back_file(end))
-			return false;
-		view = view_up_to(end);
-	} while (view && !SWAP_IF(store_header->allocated, offset, offset + size));
-	if (!view)
+	struct window window = current_window(); // First, so that the slab cannot lie before it.
+	uint64_t offset;
+	if (!take_room(size, &offset)) {
+		store_trouble(TROUBLE_NO_SPACE);
 		return false;
-
-	writer->slab = (struct recording_slab *)(view + offset);
+	}
+	struct recording_slab *slab = reach(window, offset, size);
+	if (!slab) {
+		STORE(next_attempt, system_clock(CLOCK_MONOTONIC) + RESPITE);
+		store_trouble(TROUBLE_NO_MEMORY);
+		return false;
+	}
+	ADD(own_bytes, size);
+	writer->slab = slab;
 	writer->slab_offset = offset;
-	writer->slab->size = (uint32_t)size;
-	writer->slab->used = sizeof(*writer->slab);
-	writer->slab->thread = writer->thread;
-	STORE(writer->slab->magic, RECORDING_SLAB_MAGIC);
+	slab->size = (uint32_t)size;
+	slab->used = sizeof(*slab);
+	slab->thread = writer->thread;
+	STORE(slab->magic, RECORDING_SLAB_MAGIC);
 	return true;
 }
 
@@ -174,35 +206,31 @@ static struct recording_head *next_record(const struct writer *writer)
 void *store_reserve(struct writer *writer, enum recording_kind kind, size_t size)
 {
 	size = ROUND_UP(size, RECORDING_WORD);
-	if (writer->is_full)
+	bool fits = writer->slab && size <= writer->slab->size - writer->slab->used;
+	if (writer->is_barred ||
+	    (!fits && (LOAD(store_header->is_closed) || !add_slab(writer, size))))
 		return NULL;
-	if (!writer->slab || size > writer->slab->size - writer->slab->used) {
-		bool is_closed = LOAD(store_header->is_closed);
-		writer->is_full = is_closed || !add_slab(writer, size);
-		if (writer->is_full && !is_closed)
-			store_trouble(TROUBLE_NO_SPACE);
-		if (writer->is_full)
-			return NULL;
-	}
 	struct recording_head *head = next_record(writer);
 	*head = (struct recording_head){ (uint16_t)kind, (uint16_t)(size / RECORDING_WORD) };
 	return head;
 }
 
-uint32_t store_commit(struct writer *writer)
+void store_fill(void *record, const void *fields, size_t size)
 {
-	uint32_t used = writer->slab->used;
-	__atomic_store_n(&writer->slab->used,
-			 used + next_record(writer)->words * 1U * RECORDING_WORD, __ATOMIC_RELEASE);
-	return (uint32_t)((writer->slab_offset + used) / RECORDING_WORD);
+	for (size_t i = sizeof(struct recording_head); i < size; i++)
+		((uint8_t *)record)[i] = ((const uint8_t *)fields)[i];
 }
 
-uint32_t store_id(const void *record)
+uint32_t store_next_id(const struct writer *writer)
 {
-	for (unsigned view = 0; view < VIEWS; view++) {
-		uintptr_t start = (uintptr_t)LOAD(views[view]);
-		if (start && (uintptr_t)record - start < view_size(view))
-			return (uint32_t)(((uintptr_t)record - start) / RECORDING_WORD);
-	}
-	return 0;
+	return (uint32_t)((writer->slab_offset + writer->slab->used) / RECORDING_WORD);
+}
+
+uint32_t store_commit(struct writer *writer)
+{
+	uint32_t id = store_next_id(writer);
+	__atomic_store_n(&writer->slab->used,
+			 writer->slab->used + next_record(writer)->words * 1U * RECORDING_WORD,
+			 __ATOMIC_RELEASE);
+	return id;
 }

@@ -1,20 +1,22 @@
-// Room for records in the recording. No descriptor stays open: the program may close them all.
+// Room for records in the recording. It needs no descriptor once the program runs.
 #ifndef ARCPROF_RUNTIME_STORE_H
 #define ARCPROF_RUNTIME_STORE_H
 
 #include "runtime/core/system.h"
-#include "runtime/layout.h"
 
 /** One thread's place in the file. All zero is a writer that has written nothing. */
 struct writer {
 	struct recording_slab *slab;
 	uint64_t slab_offset;
 	uint32_t thread; // The id that its slabs bear.
-	bool is_full;	 // It was refused a slab, and does not ask again.
+	bool is_barred;	 // Its thread has no record yet, so nothing could be told to be its.
 };
 
 /** NULL unless this process is being recorded. */
 extern struct recording_header *store_header;
+
+/** Copy the header of the recording at @p path, with none but the system calls of the loader. */
+bool store_peek(const char *path, struct recording_header *out);
 
 /** Join the recording at @p path, if it is one that this process may write to. */
 bool store_open(const char *path);
@@ -22,11 +24,14 @@ bool store_open(const char *path);
 /** A zeroed record with its head set, or NULL. Commit it before reserving another. */
 void *store_reserve(struct writer *writer, enum recording_kind kind, size_t size);
 
+/** Copy all but the head of @p fields to a reserved @p record. */
+void store_fill(void *record, const void *fields, size_t size);
+
+/** The id that the reserved record will have. */
+uint32_t store_next_id(const struct writer *writer);
+
 /** Show the reserved record to readers, and return its id. */
 uint32_t store_commit(struct writer *writer);
-
-/** The id of @p record, which must be in the file. */
-uint32_t store_id(const void *record);
 
 static inline void store_trouble(enum recording_trouble trouble)
 {

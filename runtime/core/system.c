@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "runtime/core/libc.h"
+
 uint64_t system_clock(clockid_t clock)
 {
 	struct timespec now = { 0 };
@@ -22,6 +24,22 @@ void *system_allocate_unshared(size_t size)
 	if (memory)
 		SYSCALL(madvise, memory, size, MADV_WIPEONFORK);
 	return memory;
+}
+
+size_t system_page_size(void)
+{
+	// Kept, since a hook's caller may have arguments in registers that the C library changes.
+	static size_t size;
+	return size ? size : (size = getauxval(AT_PAGESZ));
+}
+
+void *system_allocate_guarded(size_t size)
+{
+	size_t guard = system_page_size();
+	char *memory = system_allocate(guard + size);
+	if (memory)
+		SYSCALL(mprotect, memory, guard, PROT_NONE);
+	return memory ? memory + guard : NULL;
 }
 
 bool system_read_text(const char *path, char *text, size_t size)

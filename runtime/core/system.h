@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "runtime/core/cpu.h"
+#include "runtime/layout.h"
 
 #define SYSCALL(name, ...) SYSCALL_(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define SYSCALL_(number, a, b, c, d, e, f, ...) \
@@ -50,6 +51,16 @@ static ALWAYS_INLINE signal_set system_block_signals(void)
 	return system_mask(SIG_BLOCK, ~(signal_set)0);
 }
 
+#define TICK_BIT SIGNAL_BIT(RECORDING_SIGNAL)
+
+/** The kernel's `struct sigaction`. */
+struct system_action {
+	void *handler;
+	unsigned long flags;
+	void *restorer;
+	signal_set mask;
+};
+
 /** 0 if the clock cannot be read. */
 uint64_t system_clock(clockid_t clock);
 
@@ -65,7 +76,15 @@ void *system_allocate(size_t size);
 /** The same, but a child of `fork` finds it zeroed again. */
 void *system_allocate_unshared(size_t size);
 
-/** Read the start of a file as a string. False if there is none. */
+/** The same as `system_allocate`, above a page that faults. */
+void *system_allocate_guarded(size_t size);
+
+size_t system_page_size(void);
+
+/**
+ * Read the start of a file as a string. False if there is none. This needs a descriptor, so it is
+ * only for the time before the program runs.
+ */
 bool system_read_text(const char *path, char *text, size_t size);
 
 #endif

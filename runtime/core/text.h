@@ -47,29 +47,34 @@ static inline const char *text_base_name(const char *path)
 	return base;
 }
 
-/** Step over a number in base 10 or, in lower case, 16. */
-static inline uint64_t text_number(const char **text, unsigned base)
+static inline uint32_t text_number(const char *text)
 {
-	for (uint64_t value = 0;; ++*text) {
-		char c = **text;
-		unsigned digit = c >= 'a'   ? (unsigned)(c - 'a' + 10)
-				 : c <= '9' ? (unsigned)(c - '0')
-					    : base;
-		if (digit >= base)
-			return value;
-		value = value * base + digit;
-	}
+	uint32_t value = 0;
+	for (; *text >= '0' && *text <= '9'; text++)
+		value = value * 10 + (uint32_t)(*text - '0');
+	return value;
 }
 
-/** Write @p value in decimal, with no NUL. Returns the end. */
-static inline char *text_decimal(char *to, uint32_t value)
+/** Write @p value in hex, with no NUL. Returns the end. */
+static inline char *text_hex(char *to, uint64_t value)
 {
 	char *end = to + 1;
-	for (uint32_t rest = value; rest >= 10; rest /= 10)
+	for (uint64_t rest = value; rest >= 16; rest /= 16)
 		end++;
-	for (char *digit = end; digit > to; value /= 10)
-		*--digit = (char)('0' + value % 10);
+	for (char *digit = end; digit > to; value /= 16)
+		*--digit = "0123456789abcdef"[value % 16];
 	return end;
+}
+
+/** The value of @p variable, or NULL. */
+static inline const char *text_variable(char *const *environment, const char *variable)
+{
+	for (; environment && *environment; environment++) {
+		const char *rest = text_after(*environment, variable);
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
 }
 
 #endif

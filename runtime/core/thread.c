@@ -1,33 +1,25 @@
 #include "runtime/core/thread.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <pthread.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "runtime/collectors/counting.h"
-#include "runtime/collectors/sampling.h"
+#include "runtime/core/observer.h"
 #include "runtime/core/process.h"
 #include "runtime/core/text.h"
-#include "runtime/interpose/signals.h"
 
-// One mapping holds a guard, the stack for signals, the stack for jobs, and the structure.
+// One mapping holds a guard, the stack for signals, the structure and the collectors' states.
 enum {
-	GUARD_SIZE = 64 << 10,	       // The largest size of a page.
-	SIGNAL_STACK_SIZE = 256 << 10, // The program's own SA_ONSTACK handlers may run on it too.
-	JOB_STACK_SIZE = 64 << 10,
-	STACKS_SIZE = GUARD_SIZE + SIGNAL_STACK_SIZE + JOB_STACK_SIZE,
+	// Go and the sanitisers adopt a signal stack that they find. Programs choose rounder sizes.
+	SIGNAL_STACK_SIZE = (64 << 10) + 320,
+	RECENT_THREADS = 512,
 };
 
 THREAD_LOCAL struct thread *thread_current;
 
-static THREAD_LOCAL bool is_beyond_help;
 static struct thread *newest;
-static int spares;     // States that are free, or whose thread has ended.
-static uint64_t ended; // Threads, in this process.
-static pthread_key_t exit_key;
-static bool has_exit_key;
+static struct thread *recent[RECENT_THREADS]; // By tid.
+static int spares;			      // States that are free, or whose thread has ended.
+static uint64_t ended;			      // Threads, in this process.
 
 struct thread *threads_first(void)
 {
@@ -36,8 +28,36 @@ struct thread *threads_first(void)
 
 stack_t thread_signal_stack(const struct thread *thread)
 {
-	return (stack_t){ .ss_sp = (char *)thread - JOB_STACK_SIZE - SIGNAL_STACK_SIZE,
+	return (stack_t){ .ss_sp = (char *)thread - SIGNAL_STACK_SIZE,
 			  .ss_size = SIGNAL_STACK_SIZE };
+}
+
+struct thread *thread_of_signal_stack(const stack_t *stack)
+{
+	if (stack->ss_size != SIGNAL_STACK_SIZE)
+		return NULL;
+	struct thread *thread = (struct thread *)((char *)stack->ss_sp + SIGNAL_STACK_SIZE);
+	return thread->self == thread ? thread : NULL;
+}
+
+static bool is_running_as(const struct thread *thread, int tid)
+{
+	return thread && thread->tid == tid && LOAD(thread->state) == THREAD_RUNNING;
+}
+
+struct thread *thread_of_signal(const ucontext_t *context)
+{
+	struct thread *thread = thread_of_signal_stack(&context->uc_stack);
+	if (thread)
+		return thread->state == THREAD_RUNNING ? thread : NULL;
+	int tid = (int)SYSCALL(gettid);
+	thread = LOAD(recent[tid % RECENT_THREADS]);
+	if (is_running_as(thread, tid))
+		return thread;
+	for (thread = threads_first(); thread && !is_running_as(thread, tid);)
+		thread = thread->next;
+	STORE(recent[tid % RECENT_THREADS], thread);
+	return thread;
 }
 
 void thread_note_name(struct thread *thread)
@@ -46,12 +66,21 @@ void thread_note_name(struct thread *thread)
 		SYSCALL(prctl, PR_GET_NAME, thread->record->name);
 }
 
-void thread_run_blocked(struct thread *thread, void (*job)(void *), void *argument)
+bool thread_run_blocked(struct thread *thread, void (*job)(void *), void *argument)
 {
-	thread->is_busy = true;
-	peek_forget(&thread->peek);
-	cpu_run_on_stack(job, argument, thread);
-	thread->is_busy = false;
+	struct workspace *workspace = workspace_take(thread->workspace);
+	if (!workspace)
+		return false;
+	bool may_run = !LOAD(process.is_confined);
+	if (may_run) {
+		thread->is_busy = true;
+		thread->workspace = workspace;
+		peek_forget(&workspace->peek);
+		cpu_run_on_stack(job, argument, workspace);
+		thread->is_busy = false;
+	}
+	workspace_release(workspace);
+	return may_run;
 }
 
 // A thread can call hooks up to its last instruction, so its state is taken only once it is gone.
@@ -69,19 +98,25 @@ static bool take(struct thread *thread)
 	return false;
 }
 
-struct thread *thread_acquire(void)
+struct thread *thread_acquire(const size_t sizes[COLLECTORS])
 {
 	for (struct thread *thread = threads_first(); thread && LOAD(spares) > 0;
 	     thread = thread->next)
 		if (take(thread))
 			return thread;
-	char *memory = system_allocate(STACKS_SIZE + sizeof(struct thread));
+	size_t size = SIGNAL_STACK_SIZE + sizeof(struct thread);
+	for (unsigned i = 0; i < COLLECTORS; i++)
+		size += sizes[i];
+	char *memory = system_allocate_guarded(size);
 	if (!memory) {
 		store_trouble(TROUBLE_NO_MEMORY);
 		return NULL;
 	}
-	SYSCALL(mprotect, memory, GUARD_SIZE, PROT_NONE);
-	struct thread *thread = (struct thread *)(memory + STACKS_SIZE);
+	struct thread *thread = (struct thread *)(memory + SIGNAL_STACK_SIZE);
+	char *state = (char *)(thread + 1);
+	for (unsigned i = 0; i < COLLECTORS; state += sizes[i++])
+		thread->states[i] = state;
+	thread->self = thread;
 	thread->next = threads_first();
 	while (!SWAP_IF(newest, thread->next, thread))
 		;
@@ -94,16 +129,28 @@ void thread_release(struct thread *thread)
 	ADD(spares, 1);
 }
 
+void thread_store(struct thread *thread)
+{
+	if (thread->record != &thread->unstored || !process_store())
+		return;
+	struct writer writer = { 0 };
+	struct recording_thread *record = store_reserve(&writer, RECORD_THREAD, sizeof(*record));
+	if (!record)
+		return;
+	store_fill(record, &thread->unstored, sizeof(*record));
+	record->process = process.id;
+	record->id = writer.thread = writer.slab->thread = store_commit(&writer);
+	thread->record = record;
+	thread->writer = writer;
+	observer_tell(record);
+}
+
 static void write_record(struct thread *thread)
 {
-	thread->writer = (struct writer){ .is_full = !process.id };
-	thread->record = store_reserve(&thread->writer, RECORD_THREAD, sizeof(*thread->record));
-	if (!thread->record) {
-		thread->record = &thread->unrecorded;
-		return;
-	}
-	thread->record->process = process.id;
-	thread->writer.thread = thread->writer.slab->thread = store_id(thread->record);
+	static const struct recording_thread blank;
+	store_fill(&thread->unstored, &blank, sizeof(blank));
+	thread->writer = (struct writer){ .is_barred = true };
+	thread->record = &thread->unstored;
 	// A trace keeps its threads apart, and grows in any case.
 	thread->shares_record = LOAD(ended) >= RECORDING_MOST_ENDED && !process.writes_trace;
 	if (thread->shares_record) {
@@ -115,83 +162,44 @@ static void write_record(struct thread *thread)
 	}
 }
 
-static void begin_job(void *argument)
+static uint64_t read_wall_clock(void)
 {
-	struct thread *thread = argument;
+	return stopwatch_read(LOAD(process.record->wall), system_clock(CLOCK_MONOTONIC));
+}
+
+void thread_start_clock(struct thread *thread)
+{
+	uint64_t now = read_wall_clock();
+	thread->record->begin += now - thread->record->seen;
+	thread->record->seen = now;
+}
+
+void thread_begin(struct thread *thread)
+{
 	thread->tid = (int)SYSCALL(gettid);
 	thread->exit_rounds = 0;
-	bool is_new = !thread->shares_record;
-	if (is_new)
+	thread->is_new = !thread->shares_record;
+	if (thread->is_new)
 		write_record(thread);
-	bool has_tables =
-		!is_new || (counting_begin_thread(thread) && index_reset(&thread->frames));
-	if (has_tables)
-		sampling_begin_thread(thread);
-	if (is_new && thread->record != &thread->unrecorded)
-		store_commit(&thread->writer);
-	if (has_tables && has_exit_key)
-		pthread_setspecific(exit_key, thread);
-	STORE(thread->state, has_tables ? THREAD_RUNNING : THREAD_TAKEN);
+	struct recording_thread *record = thread->record;
+	thread_start_clock(thread);
+	STORE(record->has_ended, false);
+	STORE(record->running_tid, (uint32_t)thread->tid);
+	thread_note_name(thread);
+	observer_tell(record);
+	thread_store(thread);
 }
 
-static bool begin(struct thread *thread)
+void thread_end(struct thread *thread)
 {
-	thread_current = thread;
-	thread_run_blocked(thread, begin_job, thread);
-	if (thread->state == THREAD_RUNNING)
-		return true;
-	store_trouble(TROUBLE_NO_MEMORY);
-	thread_current = NULL;
-	is_beyond_help = true;
-	return false;
-}
-
-signal_set thread_begin(struct thread *thread, signal_set mask)
-{
-	return begin(thread) ? signals_begin_thread(thread, mask) : mask;
-}
-
-// The C library starts some threads by itself, and they are first seen in a hook.
-static void adopt(void)
-{
-	signal_set mask = system_block_signals();
-	struct thread *thread = thread_current ? NULL : thread_acquire();
-	is_beyond_help = !thread && !thread_current;
-	system_mask(SIG_SETMASK, thread ? thread_begin(thread, mask) : mask);
-}
-
-struct thread *thread_get(void)
-{
-	if (!process_is_recorded())
-		return NULL;
-	if (!thread_current && !is_beyond_help)
-		adopt();
-	return thread_current;
-}
-
-static void end_job(void *argument)
-{
-	struct thread *thread = argument;
-	sampling_end_thread(thread);
+	thread_note_name(thread);
+	thread->record->seen = read_wall_clock();
+	STORE(thread->record->has_ended, true);
+	STORE(thread->record->running_tid, 0);
+	observer_tell(thread->record);
 	ADD(ended, 1);
 	STORE(thread->state, THREAD_ENDED);
 	ADD(spares, 1);
-}
-
-// Asks to be called again until the last round, so that other keys' destructors are sampled.
-static void at_thread_exit(void *argument)
-{
-	struct thread *thread = argument;
-	if (++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
-		pthread_setspecific(exit_key, thread);
-	else if (thread == thread_get())
-		thread_run(thread, end_job, thread);
-}
-
-void threads_init(void)
-{
-	// As one of the first keys, it has a place in each thread that needs no `malloc`.
-	has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
 }
 
 void threads_restart(void)
@@ -204,6 +212,4 @@ void threads_restart(void)
 		if (thread != thread_current)
 			thread_release(thread);
 	}
-	if (thread_current)
-		begin(thread_current);
 }

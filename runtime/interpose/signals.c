@@ -1,196 +1,118 @@
-// The handler of the tick's signal, and the wrappers that set handlers.
-#include "runtime/interpose/signals.h"
-
+// The handler of the tick's signal, and the thunks that put the program's handlers on their stacks.
 #include "runtime/collectors/sampling.h"
-#include "runtime/core/process.h"
+#include "runtime/core/lifecycle.h"
+#include "runtime/interpose/interpose.h"
 #include "runtime/interpose/wrap.h"
+#include "runtime/unwind/modules.h"
 
-// Unlike `sigaction`, sanitisers leave this name alone.
-int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
+enum { HAS_RESTORER = 0x04000000 };
 
-static struct sigaction program_action; // For the tick's signal.
-static bool has_small_stack;
-static bool was_mask_changed[NSIG]; // Whether a handler's mask has the tick's bit flipped.
+static struct thunks thunks = { .code = cpu_signal_thunks };
+static struct system_action real_action; // For signals of the tick's number that are no ticks.
 
-static void send_to_process(siginfo_t *info)
+void signals_claim(void)
 {
-	long pid = SYSCALL(getpid);
-	if (SYSCALL(rt_sigqueueinfo, pid, TICK_SIGNAL, info) < 0)
-		SYSCALL(kill, pid, TICK_SIGNAL);
-}
-
-// The next tick stands for the time of those that are dropped.
-static void drop_pending_ticks(void)
-{
-	static const signal_set ticks = TICK_BIT;
-	static const struct timespec at_once;
-	siginfo_t info = { 0 };
-	while (SYSCALL(rt_sigtimedwait, &ticks, &info, &at_once, sizeof(ticks)) > 0) {
-		// The thread's own signals come first, and two of those are one in any case.
-		if (timers_classify(&info) == TICK_NOT_OURS && info.si_code != SI_TKILL) {
-			send_to_process(&info);
-			return;
-		}
-	}
-}
-
-static void send_to_thread(siginfo_t *info)
-{
-	long pid = SYSCALL(getpid);
-	SYSCALL(rt_tgsigqueueinfo, pid, thread_current->tid, TICK_SIGNAL, info);
-}
-
-// The kernel drops a signal for a thread that has one of that number pending, even a tick.
-static void send_ahead_of_ticks(void *info)
-{
-	struct thread *thread = thread_current;
-	struct timers_left left = timers_suspend(&thread->timers);
-	drop_pending_ticks();
-	send_to_thread(info);
-	timers_resume(&thread->timers, thread->tid, &left);
-}
-
-// Put it back, to wait until the program unblocks it.
-static void defer(siginfo_t *info, ucontext_t *context)
-{
-	*signals_in(&context->uc_sigmask) |= TICK_BIT;
-	struct thread *thread = thread_current;
-	if (info->si_code != SI_TKILL)
-		send_to_process(info);
-	else if (thread->state == THREAD_RUNNING && !thread->is_busy && process_is_self())
-		thread_run_blocked(thread, send_ahead_of_ticks, info);
-	else
-		send_to_thread(info);
-}
-
-__attribute__((noinline)) static void forward(siginfo_t *info, ucontext_t *context)
-{
-	signal_set mask = *signals_in(&context->uc_sigmask);
-	if (signals_seem_blocked(thread_current, mask)) {
-		defer(info, context);
+	struct system_action ours = {
+		.handler = (void *)cpu_signal_thunks,
+		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK |
+			 (cpu_signal_return ? HAS_RESTORER : 0),
+		.restorer = cpu_signal_return,
+		.mask = ~(signal_set)0,
+	};
+	struct system_action found = ours;
+	SYSCALL(rt_sigaction, RECORDING_SIGNAL, NULL, &found, sizeof(signal_set));
+	if (found.handler == ours.handler)
 		return;
-	}
-	struct sigaction action = program_action;
-	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
-		return;
-	if ((unsigned)action.sa_flags & SA_RESETHAND)
-		program_action.sa_handler = SIG_DFL;
-	system_mask(SIG_SETMASK, mask | *signals_in(&action.sa_mask) |
-					 (action.sa_flags & SA_NODEFER ? 0 : TICK_BIT));
-	action.sa_sigaction(TICK_SIGNAL, info, context);
+	real_action = found;
+	SYSCALL(rt_sigaction, RECORDING_SIGNAL, &ours, NULL, sizeof(signal_set));
 }
 
-static void handle(int signal, siginfo_t *info, void *context)
-{
-	(void)signal;
-	enum tick tick = timers_classify(info);
-	if (tick == TICK_NOT_OURS)
-		forward(info, context);
-	else
-		sampling_tick(tick, info, context);
-}
-
-void signals_init(void)
-{
-	struct sigaction action = { .sa_sigaction = handle,
-				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-	*signals_in(&action.sa_mask) = ~(signal_set)0;
-	__sigaction(TICK_SIGNAL, &action, &program_action);
-}
-
-// Returns whether it flipped the tick's bit.
-static bool amend_mask(struct sigaction *action)
-{
-	signal_set *mask = signals_in(&action->sa_mask);
-	signal_set asked = *mask;
-	if ((action->sa_flags & SA_ONSTACK) && LOAD(has_small_stack))
-		*mask |= TICK_BIT;
-	else if (signals_is_filled(asked))
-		*mask &= ~TICK_BIT;
-	return *mask != asked;
-}
-
-void signals_spare_small_stack(void)
-{
-	if (LOAD(has_small_stack))
-		return;
-	STORE(has_small_stack, true);
-	for (int signal = 1; signal < NSIG; signal++) {
-		struct sigaction action;
-		bool is_reserved = signal >= __SIGRTMIN && signal < SIGRTMIN;
-		if (signal == TICK_SIGNAL || is_reserved ||
-		    __sigaction(signal, NULL, &action) != 0 || !(action.sa_flags & SA_ONSTACK) ||
-		    !amend_mask(&action))
-			continue;
-		was_mask_changed[signal] = !was_mask_changed[signal];
-		__sigaction(signal, &action, NULL);
-	}
-}
-
-static void swap_program_action(const struct sigaction *action, struct sigaction *old)
+void signals_swap_action(const struct system_action *action, struct system_action *old)
 {
 	signal_set mask = system_block_signals();
-	struct sigaction previous = program_action;
-	if (action && process_is_self())
-		program_action = *action;
+	struct system_action previous = real_action;
+	if (action)
+		real_action = *action;
 	if (old)
 		*old = previous;
 	system_mask(SIG_SETMASK, mask);
 }
 
+static struct dispatch pass_on(const ucontext_t *context, uint64_t sp)
+{
+	struct system_action action = real_action;
+	if (action.handler == SIG_DFL) {
+		SYSCALL(rt_sigaction, RECORDING_SIGNAL, &action, NULL, sizeof(signal_set));
+		long pid = SYSCALL(getpid);
+		long tid = SYSCALL(gettid);
+		SYSCALL(tgkill, pid, tid, RECORDING_SIGNAL);
+	}
+	if (action.handler == SIG_DFL || action.handler == SIG_IGN)
+		return (struct dispatch){ 0 };
+	uint64_t distance = signal_stacks_move_frame(sp, context, action.flags & SA_ONSTACK);
+	system_mask(SIG_SETMASK, context->uc_sigmask.__val[0] | action.mask |
+					 (action.flags & SA_NODEFER ? 0 : TICK_BIT));
+	return (struct dispatch){ action.handler, distance };
+}
+
+static bool returns_from_signal(const uint8_t *code)
+{
+	for (size_t i = 0; i < sizeof(cpu_sigreturn_code); i++)
+		if (code[i] != cpu_sigreturn_code[i])
+			return false;
+	return true;
+}
+
+struct dispatch signals_dispatch(int signal, siginfo_t *info, ucontext_t *context, unsigned thunk,
+				 uint64_t sp, const uint8_t *returns_to)
+{
+	(void)signal;
+	if (!thunk)
+		return sampling_tick(info, context) ? (struct dispatch){ 0 } : pass_on(context, sp);
+	// A handler may also be called by one that has replaced it.
+	context = returns_from_signal(returns_to) ? (ucontext_t *)(sp + CPU_HANDLER_CONTEXT) : NULL;
+	bool may_move = context && thread_of_signal_stack(&context->uc_stack);
+	return (struct dispatch){ thunks.functions[thunk],
+				  may_move ? signal_stacks_move_frame(sp, context, true) : 0 };
+}
+
+// Go adopts the signal stack that it finds, behind the C library's back, and then relies on it.
+static bool is_go(const struct sigaction *action)
+{
+	enum { GO_FLAGS = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+	return (action->sa_flags & GO_FLAGS) == GO_FLAGS &&
+	       modules_is_go((uint64_t)action->sa_sigaction);
+}
+
 WRAPPER(int, sigaction, __sigaction,
 	(int signal, const struct sigaction *action, struct sigaction *old))
 {
-	if (!process_is_recorded() || signal < 1 || signal >= NSIG)
-		return REAL(sigaction)(signal, action, old);
-	if (signal == TICK_SIGNAL) {
-		swap_program_action(action, old);
-		return 0;
+	struct sigaction amended;
+	if (process.is_current && action && (action->sa_flags & SA_ONSTACK) &&
+	    action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN && !is_go(action)) {
+		amended = *action;
+		amended.sa_sigaction = thunks_bind(&thunks, action->sa_sigaction);
+		action = &amended;
 	}
-	struct sigaction amended = action ? *action : (struct sigaction){ 0 };
-	bool is_changed = amend_mask(&amended);
-	if (REAL(sigaction)(signal, action ? &amended : NULL, old) != 0)
-		return -1;
-	if (old && was_mask_changed[signal] && old->sa_handler != SIG_DFL)
-		*signals_in(&old->sa_mask) ^= TICK_BIT;
-	if (action && is_changed != was_mask_changed[signal] && process_is_self())
-		was_mask_changed[signal] = is_changed;
-	return 0;
+	int result = REAL(sigaction)(signal, action, old);
+	if (result == 0 && old)
+		old->sa_sigaction = thunks_unbind(&thunks, old->sa_sigaction);
+	return result;
 }
 
-static sighandler_t set_handler(sighandler_t (*real)(int, sighandler_t), int signal,
-				sighandler_t handler, unsigned flags)
-{
-	if (signal > 0 && signal < NSIG && was_mask_changed[signal] && process_is_self())
-		was_mask_changed[signal] = false;
-	if (signal != TICK_SIGNAL || handler == SIG_ERR || !process_is_recorded())
-		return real(signal, handler);
-	struct sigaction action = { .sa_handler = handler, .sa_flags = (int)flags };
-	swap_program_action(&action, &action);
-	return action.sa_handler;
-}
+// These return the handler that they replace.
+#define SETTER(name, in_archive)                                            \
+	WRAPPER(void *, name, in_archive, (int signal, void *handler))      \
+	{                                                                   \
+		return thunks_unbind(&thunks, REAL(name)(signal, handler)); \
+	}
 
-WRAPPER(sighandler_t, signal, __bsd_signal, (int signal, sighandler_t handler))
-{
-	return set_handler(REAL(signal), signal, handler, SA_RESTART);
-}
+SETTER(signal, __bsd_signal)
 
 #ifndef RUNTIME_IS_STATIC
-
-WRAPPER(sighandler_t, bsd_signal, , (int signal, sighandler_t handler))
-{
-	return wrap_signal(signal, handler);
-}
-
-// What `signal` is under a strict -std.
-WRAPPER(sighandler_t, __sysv_signal, , (int signal, sighandler_t handler))
-{
-	return set_handler(REAL(__sysv_signal), signal, handler, SA_RESETHAND | SA_NODEFER);
-}
-
-WRAPPER(sighandler_t, sysv_signal, , (int signal, sighandler_t handler))
-{
-	return wrap___sysv_signal(signal, handler);
-}
-
+SETTER(bsd_signal, )
+SETTER(ssignal, )
+SETTER(sysv_signal, )
+SETTER(__sysv_signal, ) // What `signal` is under a strict -std.
+SETTER(sigset, )
 #endif

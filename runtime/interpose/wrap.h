@@ -10,7 +10,18 @@
 #ifndef ARCPROF_RUNTIME_WRAP_H
 #define ARCPROF_RUNTIME_WRAP_H
 
+#include <errno.h>
+
 #include "runtime/core/system.h"
+
+/** The result of SYSCALL as the C library would give it. */
+static inline long wrap_result(long result)
+{
+	if ((unsigned long)result <= -4096UL)
+		return result;
+	errno = (int)-result;
+	return -1;
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types and parameter lists are pasted.
 #ifdef RUNTIME_IS_STATIC
@@ -31,14 +42,14 @@ static inline void wrap_init(void)
 
 struct wrapped {
 	const char *name;
-	void *function;
+	void *function, *wrapper;
 };
 
-#define WRAPPER(type, name, in_archive, parameters)                                             \
-	__attribute__((used, section("arcprof_wrapped"))) static struct wrapped real_##name = { \
-		#name, NULL                                                                     \
-	};                                                                                      \
-	EXPORTED type wrap_##name parameters __asm__(#name);                                    \
+#define WRAPPER(type, name, in_archive, parameters)                                              \
+	EXPORTED type wrap_##name parameters __asm__(#name);                                     \
+	__attribute__((used, section("arcprof_wrapped"),                                         \
+		       aligned(8))) static struct wrapped real_##name = { #name, NULL,           \
+									  (void *)wrap_##name }; \
 	type wrap_##name parameters
 
 #define REAL(name) ((__typeof__(wrap_##name) *)(real_##name.function ?: wrap_find(&real_##name)))
@@ -47,6 +58,9 @@ void *wrap_find(struct wrapped *wrapped);
 
 /** Find them all, since a signal handler could not. */
 void wrap_init(void);
+
+/** The wrapper whose real function has this name and address, or NULL. */
+void *wrap_stand_in(const char *name, uint64_t address);
 
 #endif
 // NOLINTEND(bugprone-macro-parentheses)

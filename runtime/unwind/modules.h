@@ -3,10 +3,9 @@
 #ifndef ARCPROF_RUNTIME_MODULES_H
 #define ARCPROF_RUNTIME_MODULES_H
 
-#include <elf.h>
-
 #include "runtime/core/store.h"
 #include "runtime/unwind/cfi.h"
+#include "runtime/unwind/segments.h"
 
 /** The id of a module for which the recording had no room. */
 #define MODULE_LOST UINT32_MAX
@@ -15,22 +14,10 @@
 struct module {
 	uint64_t start, end;
 	uint64_t frame_index; // The address of `.eh_frame_hdr`, or 0.
+	struct range tables;  // Around that, if it is sure to stay readable.
 	uint32_t id;
 	bool is_permanent, is_program, is_loader;
 };
-
-/** A module's program headers, in memory. */
-struct segments {
-	const Elf64_Phdr *items;
-	unsigned count;
-	uint64_t bias;
-};
-
-const Elf64_Phdr *segments_find(struct segments segments, uint32_t type);
-
-/** A number in the dynamic section, or the table that it points to. 0 if there is none. */
-uint64_t segments_dynamic(struct segments segments, int64_t tag);
-const void *segments_table(struct segments segments, int64_t tag);
 
 /** The program itself. */
 extern struct program {
@@ -45,8 +32,12 @@ struct module modules_find(struct writer *writer, struct peek *peek, uint64_t ad
 bool modules_find_function(struct peek *peek, const struct module *module, uint64_t address,
 			   struct cfi_entry *out);
 
-/** Find the absolute path of the file mapped at @p address, and whether it is gone from there. */
-bool modules_mapped_path(uint64_t address, char *path, size_t size, bool *is_deleted);
+/** The loader's name for the runtime: empty where that is a part of the program. */
+const char *modules_own_name(void);
+
+/** These two make no system call, and need no signal blocked. The address must be of live code. */
+struct segments modules_segments_at(uint64_t address);
+bool modules_is_go(uint64_t address);
 
 /** Write the names of the functions of the vDSO, which is @p module. */
 void modules_name_vdso(struct writer *writer, struct peek *peek, const struct module *module,

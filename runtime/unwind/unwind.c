@@ -1,9 +1,10 @@
 #include "runtime/unwind/unwind.h"
 
-#include "runtime/collectors/near_hooks.h"
 #include "runtime/core/sections.h"
 
 enum { LARGEST_PLAIN_FRAME = 1 << 20, MOST_OWN_FRAMES = 256 };
+
+struct range unwind_hook_page;
 
 enum step_kind {
 	STEP_PLAIN,
@@ -252,34 +253,66 @@ static struct frame frame_here(const struct walk *walk, enum step_kind kind)
 			       is_return ? FRAME_RETURN : FRAME_EXACT };
 }
 
-void unwind(struct unwinder *u, struct writer *writer, struct peek *peek,
-	    const struct registers *start)
+static void walk_frames(struct walk *walk)
 {
-	struct walk walk = { .unwinder = u, .writer = writer, .peek = peek, .registers = *start };
-	u->depth = u->waits = 0;
-	u->is_whole = false;
+	struct unwinder *u = walk->unwinder;
 	for (unsigned own_frames = 0; own_frames < MOST_OWN_FRAMES;) {
-		uint64_t address = code_address(&walk);
-		bool is_hook = IS_IN_SECTION(arcprof_hooks, address) || near_hooks_hold(address);
-		bool is_wait = IS_IN_SECTION(arcprof_waits, address);
+		uint64_t address = code_address(walk);
+		bool is_hook = IS_IN_SECTION(arcprof_hooks, address) ||
+			       range_holds(unwind_hook_page, address, 1);
 		if (is_hook && !u->depth) {
 			u->frames[u->depth++] = (struct frame){ .type = FRAME_HOOKS };
 			u->is_whole = true;
-			return;
+			break;
 		}
-		find_module(&walk);
-		if (walk.module.id == MODULE_LOST)
-			return;
-		const struct step *step = find_step(&walk);
+		find_module(walk);
+		if (walk->module.id == MODULE_LOST)
+			break;
+		const struct step *step = find_step(walk);
 		if (step->kind == STEP_BOGUS || u->depth == RECORDING_MOST_FRAMES)
-			return;
-		u->waits += is_wait;
-		if (is_hook || is_wait || IS_IN_SECTION(arcprof_text, address))
+			break;
+		if (is_hook || IS_IN_SECTION(arcprof_text, address))
 			own_frames++;
 		else
-			u->frames[u->depth++] = frame_here(&walk, step->kind);
+			u->frames[u->depth++] = frame_here(walk, step->kind);
 		u->is_whole = step->kind == STEP_ROOT || step->kind == STEP_COROUTINE;
-		if (u->is_whole || !take_step(&walk, step))
-			return;
+		if (u->is_whole || !take_step(walk, step))
+			break;
 	}
+}
+
+// Checking each page costs a system call, so those of the thread's own stack are checked once.
+static struct range find_own_stack(struct peek *peek, struct stack_bounds *bounds, uint64_t sp)
+{
+	if (sp < bounds->floor || sp >= bounds->top)
+		return (struct range){ 0 };
+	if (sp < bounds->low) {
+		if (bounds->low - sp > LARGEST_PLAIN_FRAME)
+			return (struct range){ 0 };
+		if (!peek_pages(peek, sp, bounds->low - sp)) {
+			bounds->floor = ROUND_UP(sp + 1, PEEK_PAGE);
+			return (struct range){ 0 };
+		}
+		bounds->low = sp / PEEK_PAGE * PEEK_PAGE;
+	}
+	return (struct range){ sp, bounds->top - sp };
+}
+
+const struct unwinder *unwind(struct workspace *workspace, struct writer *writer,
+			      struct stack_bounds *bounds, const struct registers *start)
+{
+	if (!workspace->unwinder)
+		workspace->unwinder = system_allocate(sizeof(struct unwinder));
+	struct unwinder *u = workspace->unwinder;
+	if (!u) {
+		store_trouble(TROUBLE_NO_MEMORY);
+		return NULL;
+	}
+	struct peek *peek = &workspace->peek;
+	struct walk walk = { .unwinder = u, .writer = writer, .peek = peek, .registers = *start };
+	peek->stack = find_own_stack(peek, bounds, start->value[CPU_SP]);
+	u->depth = 0;
+	u->is_whole = false;
+	walk_frames(&walk);
+	return u;
 }

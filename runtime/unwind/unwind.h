@@ -2,6 +2,7 @@
 #ifndef ARCPROF_RUNTIME_UNWIND_H
 #define ARCPROF_RUNTIME_UNWIND_H
 
+#include "runtime/core/workspace.h"
 #include "runtime/unwind/modules.h"
 
 enum { UNWIND_STEPS = 2048, UNWIND_MOST_SAVED = 12 };
@@ -24,17 +25,24 @@ struct step {
 	int16_t saved_offsets[UNWIND_MOST_SAVED];
 };
 
-/** All zero is ready for use. */
 struct unwinder {
 	uint32_t depth;
-	uint32_t waits; // Frames of the wrappers of waits that the walk passed.
 	bool is_whole;
 	struct frame frames[RECORDING_MOST_FRAMES]; // Innermost first, and none of the runtime's.
 	struct step steps[UNWIND_STEPS];
 };
 
-/** A walk that starts in a hook has the one frame FRAME_HOOKS. */
-void unwind(struct unwinder *unwinder, struct writer *writer, struct peek *peek,
-	    const struct registers *start);
+/** What is known of a thread's own stack. All zero is nothing. */
+struct stack_bounds {
+	uint64_t low, top; // All between is readable.
+	uint64_t floor;	   // A stack pointer below this is on another stack.
+};
+
+/** The page that hooks have been copied to, which counts as theirs. */
+extern struct range unwind_hook_page;
+
+/** NULL if there is no memory. A walk that starts in a hook has the one frame FRAME_HOOKS. */
+const struct unwinder *unwind(struct workspace *workspace, struct writer *writer,
+			      struct stack_bounds *bounds, const struct registers *start);
 
 #endif

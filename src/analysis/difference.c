@@ -128,6 +128,7 @@ static struct error *add_row(struct difference *d, struct hash_index *index,
 	}
 	struct change *change = &d->changes.items[found];
 	change->time[side] += costs->self;
+	uncertainty_add(&change->uncertainty[side], summary_uncertainty(d->sides[side], row));
 	change->calls[side] += costs->calls;
 	change->has_calls[side] |= costs->has_calls;
 	change->is_present[side] = true;
@@ -135,15 +136,31 @@ static struct error *add_row(struct difference *d, struct hash_index *index,
 	return NULL;
 }
 
+// Doubt could account for a part of the change, and chance must then account for the rest.
+double difference_chance(const struct difference *d, const double times[SIDES],
+			 const struct uncertainty parts[SIDES])
+{
+	struct sampled_time sides[SIDES];
+	double bias = 0;
+	for (enum side side = 0; side < SIDES; side++) {
+		struct uncertainty whole = summary_uncertainty(d->sides[side], NONE);
+		struct uncertainty part = parts[side];
+		double period = part.sampled > 0    ? uncertainty_period(part)
+				: whole.sampled > 0 ? uncertainty_period(whole)
+						    : d->sides[side]->period;
+		sides[side] = (struct sampled_time){ times[side], period };
+		// What the samples never met may have been there all the same.
+		bias += part.sampled > 0 ? uncertainty_bias(part, whole) : whole.doubt;
+	}
+	struct sampled_time *more = &sides[times[SIDE_NEW] > times[SIDE_BASE]];
+	more->time -= fmin(bias, fabs(times[SIDE_NEW] - times[SIDE_BASE]));
+	return chance_of_difference(sides[SIDE_BASE], sides[SIDE_NEW]);
+}
+
 static void judge(const struct difference *d, struct change *change, double risk)
 {
 	change->chance =
-		!d->knows_noise
-			? NAN
-			: chance_of_difference((struct sampled_time){ change->time[SIDE_BASE],
-								      d->sides[SIDE_BASE]->period },
-					       (struct sampled_time){ change->time[SIDE_NEW],
-								      d->sides[SIDE_NEW]->period });
+		d->knows_noise ? difference_chance(d, change->time, change->uncertainty) : NAN;
 	change->is_real = d->knows_noise ? change->chance < risk
 					 : fabs(change_amount(change, MEASURE_TIME)) > 0;
 }
@@ -212,6 +229,11 @@ struct error *difference_build(struct summary *base, struct summary *new, struct
 		.knows_noise = !isnan(base->samples) && !isnan(new->samples) && base->period > 0 &&
 			       new->period > 0,
 	};
+	// Wherever the samples belong, the total is the same.
+	for (enum side side = 0; side < SIDES; side++) {
+		out->whole.uncertainty[side] = summary_uncertainty(out->sides[side], NONE);
+		out->whole.uncertainty[side].doubt = 0;
+	}
 	SCOPED(signatures_deinit) struct signatures signatures = { 0 };
 	TRY(add_signatures(out, base, &signatures));
 	TRY(add_signatures(out, new, &signatures));

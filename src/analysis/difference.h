@@ -11,6 +11,7 @@ enum measure { MEASURE_TIME, MEASURE_CALLS, MEASURES };
 struct change {
 	const char *name;
 	double time[SIDES]; // Self time. NAN where the profile has none.
+	struct uncertainty uncertainty[SIDES];
 	uint64_t calls[SIDES];
 	bool is_present[SIDES];
 	bool has_calls[SIDES]; // Counted; or 0, if a run that counts never entered it.
@@ -32,6 +33,10 @@ struct difference {
 /** The summaries must have one unit. */
 struct error *difference_build(struct summary *base, struct summary *new, struct difference *out);
 void difference_deinit(struct difference *difference);
+
+/** The chance of a change from @p times[SIDE_BASE] to the other, by sampling alone. */
+double difference_chance(const struct difference *difference, const double times[SIDES],
+			 const struct uncertainty parts[SIDES]);
 
 /** New less base; NAN where either is not known. */
 double change_amount(const struct change *change, enum measure measure);

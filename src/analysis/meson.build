@@ -32,4 +32,5 @@ core_sources += files(
   'summary_named.c',
   'summary_static.c',
   'symspec.c',
+  'uncertainty.c',
 )

@@ -261,13 +261,18 @@ double summary_share(const struct summary *summary, double time)
 	return summary->total > 0 ? time / summary->total : NAN;
 }
 
-double summary_margin(const struct summary *summary, double samples)
+struct uncertainty summary_uncertainty(const struct summary *summary, uint32_t row)
 {
-	// Agresti and Coull's interval, which unlike the textbook one does not vanish at 0 or 100%.
-	static const double z = 1.96;
-	if (!(summary->samples > 0))
-		return NAN;
-	double count = summary->samples + z * z;
-	double share = (samples + z * z / 2) / count;
-	return z * sqrt(share * (1 - share) / count);
+	if (summary->uncertainties)
+		return summary->uncertainties[MIN(row, summary->rows.count)];
+	double period = summary->period > 0 ? summary->period : 1;
+	double samples = row == NONE ? summary->samples : summary->rows.items[row].samples;
+	return (struct uncertainty){ samples * period, samples * period * period, 0 };
+}
+
+double summary_margin(const struct summary *summary, uint32_t row)
+{
+	return summary->samples > 0 ? uncertainty_half_width(summary_uncertainty(summary, row),
+							     summary_uncertainty(summary, NONE))
+				    : NAN;
 }

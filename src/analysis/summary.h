@@ -5,6 +5,7 @@
 
 #include "analysis/name_filter.h"
 #include "analysis/roster.h"
+#include "analysis/uncertainty.h"
 #include "object/debug_info.h"
 
 /** Times are in the summary's unit. */
@@ -45,6 +46,7 @@ struct summary_leaf {
 	uint32_t stack;	  // The profile's.
 	uint32_t context; // The profile's, or NONE.
 	double time, samples;
+	struct uncertainty uncertainty;
 };
 
 enum summary_order { ORDER_SELF, ORDER_TOTAL, ORDER_CALLS, ORDER_NAME };
@@ -83,8 +85,10 @@ struct summary {
 	const char *unit;   // "seconds", or what was counted.
 	double total;	    // Of the rows' self times.
 	double samples;
-	double whole_total; // Before any filter.
-	double period;	    // What one sample stands for, on average.
+	struct uncertainty
+		*uncertainties; // By row, then of the whole. NULL if samples weigh alike.
+	double whole_total;	// Before any filter.
+	double period;		// What one sample stands for, on average.
 	uint64_t calls;
 	bool is_measured; // Inclusive times come from stacks.
 	bool arcs_are_sampled;
@@ -164,7 +168,10 @@ uint32_t summary_subject(const struct summary *summary);
 /** What share of the total @p time is, from 0 to 1. */
 double summary_share(const struct summary *summary, double time);
 
-/** Half the width of the 95% confidence interval for a share that @p samples make up. */
-double summary_margin(const struct summary *summary, double samples);
+/** That of a row's self time or, for NONE, of the total. */
+struct uncertainty summary_uncertainty(const struct summary *summary, uint32_t row);
+
+/** Half the width of the 95% confidence interval for the share of a row's self time. */
+double summary_margin(const struct summary *summary, uint32_t row);
 
 #endif

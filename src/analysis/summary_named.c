@@ -79,6 +79,19 @@ static double samples_of(const struct event *event, const struct sample *sample)
 	return counts_samples(event) ? (double)sample->count : NAN;
 }
 
+static struct uncertainty uncertainty_of(const struct extract *extract, const struct sample *sample)
+{
+	if (!sample->count)
+		return (struct uncertainty){ 0 };
+	double time = (double)sample->weight / extract->per_unit;
+	double unit = SAMPLE_SQUARE_UNIT / extract->per_unit;
+	bool is_even = sample->squares == profile_even_squares(sample);
+	return (struct uncertainty){ time,
+				     is_even ? time * time / (double)sample->count
+					     : (double)sample->squares * unit * unit,
+				     (double)sample->doubt / extract->per_unit };
+}
+
 struct summary_leaf extract_leaf(const struct extract *extract, const struct summary *summary,
 				 const struct sample *sample)
 {
@@ -89,6 +102,7 @@ struct summary_leaf extract_leaf(const struct extract *extract, const struct sum
 		.context = sample->context,
 		.time = (double)sample->weight / extract->per_unit,
 		.samples = samples_of(extract->event, sample),
+		.uncertainty = uncertainty_of(extract, sample),
 	};
 }
 
@@ -197,10 +211,29 @@ static struct error *summarise_flat(struct extract *extract, struct summary_opti
 		leaf.row = summary->row_of[entry];
 		leaf.time *= source.kept[entry];
 		leaf.samples *= source.kept[entry];
+		leaf.uncertainty.sampled *= source.kept[entry];
+		leaf.uncertainty.squares *= source.kept[entry];
+		leaf.uncertainty.doubt *= source.kept[entry];
 		if (leaf.time > 0)
 			summary->leaves.items[count++] = leaf;
 	}
 	summary->leaves.count = count;
+	return NULL;
+}
+
+// A histogram's samples have been shared among places, so its counts say nothing of their weights.
+static struct error *add_uncertainties(const struct event *event, struct summary *summary)
+{
+	if (!event || !event->count || event->type.is_binned)
+		return NULL;
+	struct uncertainty *sums;
+	TRY(ARENA_NEW(&summary->arena, sums, (size_t)summary->rows.count + 1));
+	for (uint32_t i = 0; i < summary->leaves.count; i++) {
+		const struct summary_leaf *leaf = &summary->leaves.items[i];
+		uncertainty_add(&sums[leaf->row], leaf->uncertainty);
+		uncertainty_add(&sums[summary->rows.count], leaf->uncertainty);
+	}
+	summary->uncertainties = sums[summary->rows.count].sampled > 0 ? sums : NULL;
 	return NULL;
 }
 
@@ -213,8 +246,9 @@ struct error *summary_named(const struct profile *profile, const struct event *e
 	describe(&extract, out);
 	TRY(choose_parts(&extract, options, out));
 	TRY(choose_calls(&extract, out));
-	return event && event->type.has_stacks ? summary_measure(&extract, options, out)
-					       : summarise_flat(&extract, options, out);
+	TRY(event && event->type.has_stacks ? summary_measure(&extract, options, out)
+					    : summarise_flat(&extract, options, out));
+	return add_uncertainties(event, out);
 }
 
 struct error *summary_attribute(const struct roster *roster, const struct event *event,

@@ -47,6 +47,7 @@ struct invocation {
 	struct arguments arguments; // From the command's own name on.
 	struct warnings warnings;   // Printed when the command ends.
 	int status;		    // Used if the command returns no error.
+	int fatal_signal;	    // If not 0, the process dies of this instead.
 	struct ticker ticker;
 	bool is_done; // An option such as --help has done all there is to do.
 };

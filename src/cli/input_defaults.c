@@ -3,6 +3,7 @@
 #include <glob.h>
 
 #include "cli/saving.h"
+#include "record/spool.h"
 
 /** The first kind that the folder has is the one that is read. */
 static const struct kind {
@@ -31,6 +32,16 @@ static struct error *add_matches(const char *pattern, struct path_list *list)
 	return NULL;
 }
 
+static struct error *add_kind(const struct kind *kind, struct path_list *list)
+{
+	SCOPED(path_list_deinit) struct path_list patterns = { 0 };
+	if (kind->is_unfinished)
+		TRY(spool_patterns(".", &patterns));
+	for (uint32_t i = 0; i < patterns.paths.count; i++)
+		TRY(add_matches(patterns.paths.items[i], list));
+	return add_matches(kind->pattern, list);
+}
+
 static const char *newest(const struct path_list *list)
 {
 	const char *found = list->paths.items[0];
@@ -45,7 +56,7 @@ static struct error *warn_of_newer(size_t chosen, const char *name, struct warni
 {
 	SCOPED(path_list_deinit) struct path_list others = { 0 };
 	for (size_t i = chosen + 1; i < COUNT_OF(kinds); i++)
-		TRY(add_matches(kinds[i].pattern, &others));
+		TRY(add_kind(&kinds[i], &others));
 	if (!others.paths.count || !path_is_newer(newest(&others), name))
 		return NULL;
 	return warnings_add(warnings,
@@ -56,7 +67,7 @@ static struct error *warn_of_newer(size_t chosen, const char *name, struct warni
 struct error *input_defaults_find(struct warnings *warnings, struct path_list *out)
 {
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		TRY(add_matches(kinds[i].pattern, out));
+		TRY(add_kind(&kinds[i], out));
 		if (!out->paths.count)
 			continue;
 		const char *name = newest(out);

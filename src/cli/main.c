@@ -8,6 +8,7 @@
 #include "cli/manual.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
+#include "record/relay.h"
 
 static const struct command *const all_commands[] = {
 	&record_command, &report_command, &annotate_command, &merge_command,	&diff_command,
@@ -132,5 +133,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; !err && i < invocation.warnings.messages.count; i++)
 		terminal_diagnostic("warning: ", invocation.warnings.messages.items[i]);
 	warnings_deinit(&invocation.warnings);
+	if (invocation.fatal_signal && !err)
+		relay_die_of(invocation.fatal_signal);
 	return err ? fail(invocation.command, err) : invocation.status;
 }

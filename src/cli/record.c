@@ -28,7 +28,8 @@ static const char *const clocks[] = { "cpu", "wall" };
 
 static const struct option_spec options[] = {
 	{ 'o', "output", "FILE", .help = "write FILE; %r is the rank, %p the pid, %h the host" },
-	{ OPTION_RATE, "rate", "HZ", .help = "samples a second in each thread; 250 by default" },
+	{ OPTION_RATE, "rate", "HZ",
+	  .help = "samples a second in each thread; by default 5000, slowing to 250" },
 	{ OPTION_CLOCK, "clock", "CLOCK", .choices = CHOICES(clocks),
 	  .help = "cpu (the default), or wall to see waiting too" },
 	{ OPTION_TRACE, "trace", "FILE", .help = "also write every call, in order, to FILE" },
@@ -137,7 +138,7 @@ static struct error *check_output(struct session *s, const char *pattern, struct
 		return error_usage("'%s' names no file to write", out->path);
 	TRY(check_harmless(s, out->path));
 	TRY(naming_folder(&s->arena, out->path, &out->folder));
-	return access(out->folder, W_OK | X_OK) == 0
+	return naming_is_stream(out->path) || access(out->folder, W_OK | X_OK) == 0
 		       ? NULL
 		       : error_from_errno("cannot write %s", out->path);
 }
@@ -195,6 +196,8 @@ static struct error *use_records(struct session *s, const char *raw, struct warn
 	SCOPED(recording_scan_deinit) struct recording_scan scan = { 0 };
 	TRY(mapped_file_init(&file, raw));
 	TRY(recording_scan(&file, &scan));
+	SCOPED(records_deinit) struct records records = { .file = &s->file };
+	TRY(inspect_successors(&scan, &records));
 	uint32_t troubles = 0;
 	if (scan.places[RECORD_PROCESS].count > 1)
 		TRY(inspect_recorded_hooks(&scan, &troubles));
@@ -208,13 +211,16 @@ static struct error *use_records(struct session *s, const char *raw, struct warn
 static struct error *save(struct session *s, struct warnings *warnings)
 {
 	const struct recording_header *header = s->file.header;
+	if (!header->newest_process && (header->troubles & TROUBLE_NO_SPACE))
+		return error_new(
+			"nothing was recorded, because %s could not grow: %s; make room, or "
+			"set TMPDIR to a folder on another disk",
+			s->file.path, strerror(header->space_errno));
 	if (!header->newest_process)
-		return error_new("nothing was recorded, because %s; no profile was written",
-				 header->troubles & TROUBLE_NO_SPACE
-					 ? "the disk is full or a limit on file size was reached"
-					 : "arcprof's runtime never started in the program, which "
-					   "must be dynamically linked with glibc, or have "
-					   "libarcprof-rt.a in it, and must have memory to spare");
+		return error_new(
+			"nothing was recorded, because arcprof's runtime never started in the "
+			"program; that needs glibc 2.35 or later, or libarcprof-rt.a in it; no "
+			"profile was written");
 	const char *raw;
 	const char *output;
 	TRY(raw_file_readable_path(&s->file, &s->arena, &raw));
@@ -243,7 +249,7 @@ static struct error *run(struct invocation *invocation)
 	char **environment = NULL;
 	struct outcome outcome = { 0 };
 	TRY(prepare(&s, &environment));
-	TRY(launch_run(s.command, environment, &s.file, &outcome));
+	TRY(launch_run(s.command, environment, &s.file, &invocation->warnings, &outcome));
 
 	// From here on, the program's status counts for more than a failure of ours.
 	signal(SIGPIPE, SIG_IGN);
@@ -251,6 +257,7 @@ static struct error *run(struct invocation *invocation)
 	struct error *err = outcome.start_errno ? error_from_errno("cannot run %s", s.command[0])
 						: save(&s, &invocation->warnings);
 	invocation->status = err && !outcome.status ? EXIT_BAD_INPUT : outcome.status;
+	invocation->fatal_signal = outcome.is_interrupted ? SIGINT : 0;
 	if (err)
 		terminal_diagnostic("", err->message);
 	error_destroy(err);
@@ -270,7 +277,7 @@ const struct command record_command = {
 		"srun, each rank writes a file.\n",
 	.examples = "  arcprof record -- ./prog input.txt     then 'arcprof report'\n"
 		    "  arcprof record --clock wall ./server   where it waits, as well\n"
-		    "  arcprof record --rate 4000 ./quick     for a short run\n"
+		    "  arcprof record --rate 4000 ./prog      for finer detail\n"
 		    "  mpirun -n 64 arcprof record -o runs/%r.pb.gz ./solver\n",
 	.options = options,
 	.option_count = COUNT_OF(options),

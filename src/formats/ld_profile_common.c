@@ -21,7 +21,8 @@ struct error *ld_profile_add_bins(struct profile *profile, struct event *event,
 			load_unsigned(bins.bytes + i * bins.size, bins.size, bins.big_endian);
 		if (!samples)
 			continue;
-		struct sample sample = { NONE, NONE, samples, samples * event->type.period };
+		struct sample sample = { NONE, NONE, samples,
+					 .weight = samples * event->type.period };
 		struct location bin = { first.address + i * LD_PROFILE_BIN_WIDTH, first.module,
 					LD_PROFILE_BIN_WIDTH, false };
 		TRY(stacks_push_address(profile, bin, &sample.stack));

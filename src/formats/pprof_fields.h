@@ -27,14 +27,22 @@ enum profile_field {
 };
 
 enum value_type_field { VALUE_TYPE_NAME = 1, VALUE_TYPE_UNIT };
-enum sample_field { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
 enum label_field { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
 enum location_field { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum line_field { LINE_FUNCTION = 1, LINE_NUMBER };
 
-// What is said of one mapping or function is in fields of our own, which other readers skip. In a
-// comment it would name an id, and be wrong once pprof has renumbered the file.
+// What is said of one sample, mapping or function is in fields of our own, which other readers
+// skip. In a comment it would name an id, and be wrong once pprof has renumbered the file.
 enum { PPROF_OWN_FIELDS = 1000 };
+
+// Ours are of the one event that a sample has values for.
+enum sample_field {
+	SAMPLE_LOCATION = 1,
+	SAMPLE_VALUE,
+	SAMPLE_LABEL,
+	SAMPLE_SQUARES = PPROF_OWN_FIELDS, // Left out if the samples weigh alike.
+	SAMPLE_DOUBT,
+};
 
 enum mapping_field {
 	MAPPING_ID = 1,

@@ -7,6 +7,7 @@ struct raw_sample {
 	size_t offset;
 	uint64_t values[PPROF_COLUMN_LIMIT];
 	uint32_t value_count;
+	uint64_t squares, doubt;
 	struct context context;
 	bool has_context;
 };
@@ -42,6 +43,10 @@ static struct error *read_field(struct pprof_reader *r, struct field *field, str
 {
 	if (field->number == SAMPLE_LABEL && !r->reading->profile->drops_contexts)
 		return read_label(r, field->bytes, raw);
+	if (r->is_own && field->number == SAMPLE_SQUARES)
+		raw->squares = field->value;
+	if (r->is_own && field->number == SAMPLE_DOUBT)
+		raw->doubt = field->value;
 	while (field->number == SAMPLE_LOCATION && cursor_left(&field->bytes)) {
 		uint32_t location;
 		TRY(pprof_read_location(r, protobuf_varint(&field->bytes), raw->offset, &location));
@@ -94,9 +99,11 @@ static struct error *add_value(struct pprof_reader *r, const struct raw_sample *
 	struct profile *profile = r->reading->profile;
 	const struct column *column = &r->columns.items[index];
 	if (column->role == ROLE_WEIGHT)
-		return add_weight(
-			r, raw, index,
-			(struct sample){ .stack = record.stack, .context = record.context });
+		return add_weight(r, raw, index,
+				  (struct sample){ .stack = record.stack,
+						   .context = record.context,
+						   .squares = raw->squares,
+						   .doubt = raw->doubt });
 	if (column->role == ROLE_COUNT || !raw->values[index])
 		return NULL;
 
@@ -131,6 +138,7 @@ struct error *pprof_read_sample(struct pprof_reader *r, struct cursor message)
 	struct raw_sample raw;
 	raw.offset = message.offset;
 	raw.value_count = 0;
+	raw.squares = raw.doubt = 0;
 	raw.context = (struct context){ 0 };
 	raw.has_context = false;
 	r->path.count = 0;

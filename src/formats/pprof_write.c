@@ -31,6 +31,7 @@ static struct error *add_labels(struct pprof_writer *w, const struct context *co
 struct values {
 	uint32_t first, count;
 	uint64_t items[2];
+	uint64_t squares, doubt;
 };
 
 static struct error *write_sample(struct pprof_writer *w, uint32_t stack, uint32_t context,
@@ -56,6 +57,8 @@ static struct error *write_sample(struct pprof_writer *w, uint32_t stack, uint32
 	message_nest(&w->entry, SAMPLE_VALUE, &w->part);
 	if (context != NONE)
 		TRY(add_labels(w, &profile->contexts.items[context]));
+	message_integer(&w->entry, SAMPLE_SQUARES, values.squares);
+	message_integer(&w->entry, SAMPLE_DOUBT, values.doubt);
 	return pprof_writer_emit(w, PROFILE_SAMPLE);
 }
 
@@ -69,10 +72,14 @@ static struct error *write_event(struct pprof_writer *w, const struct event *eve
 		    content_order_key(&w->order, samples[id].stack, samples[id].context)));
 	for (uint32_t i = 0; i < event->samples.count; i++) {
 		const struct sample *sample = &samples[sorted[i].id];
+		bool is_even = sample->squares == profile_even_squares(sample);
 		if (sample->count || sample->weight)
-			TRY(write_sample(
-				w, sample->stack, sample->context,
-				(struct values){ column, 2, { sample->count, sample->weight } }));
+			TRY(write_sample(w, sample->stack, sample->context,
+					 (struct values){ column,
+							  2,
+							  { sample->count, sample->weight },
+							  is_even ? 0 : sample->squares,
+							  sample->doubt }));
 	}
 	return NULL;
 }
@@ -92,9 +99,10 @@ static struct error *write_metric(struct pprof_writer *w, const struct metric *m
 		const struct record *record = &records[sorted[i].id];
 		if (!record->value && !keeps_zeros)
 			continue;
-		TRY(write_sample(w, record->stack, record->context,
-				 is_blocks ? (struct values){ column, 2, { 1, record->value } }
-					   : (struct values){ column, 1, { record->value } }));
+		TRY(write_sample(
+			w, record->stack, record->context,
+			is_blocks ? (struct values){ column, 2, .items = { 1, record->value } }
+				  : (struct values){ column, 1, .items = { record->value } }));
 	}
 	return NULL;
 }

@@ -96,6 +96,9 @@ static struct error *read_thread(struct recording_reader *r, uint32_t number)
 	struct recorded_thread *thread = &r->threads[number];
 	RECORDING_COPY(&r->scan, RECORD_THREAD, number, &thread->record);
 	RECORDING_END_TEXT(thread->record.name);
+	thread->is_brief =
+		r->scan.places[RECORD_THREAD].items[number].size < sizeof(thread->record);
+	r->has_brief_threads |= thread->is_brief;
 	thread->process = recording_find(&r->scan, RECORD_PROCESS, thread->record.process);
 	if (thread->process == NONE) {
 		r->has_orphans = true;
@@ -111,15 +114,19 @@ static struct error *read_thread(struct recording_reader *r, uint32_t number)
 	return NULL;
 }
 
-struct recorded_thread *recording_thread_of(struct recording_reader *r, enum recording_kind kind,
-					    uint32_t number)
+struct recorded_thread *recording_thread(struct recording_reader *r, uint32_t id)
 {
-	uint32_t thread =
-		recording_find(&r->scan, RECORD_THREAD, r->scan.places[kind].items[number].thread);
+	uint32_t thread = recording_find(&r->scan, RECORD_THREAD, id);
 	if (thread != NONE && r->threads[thread].process != NONE)
 		return &r->threads[thread];
 	r->has_orphans = true;
 	return NULL;
+}
+
+struct recorded_thread *recording_thread_of(struct recording_reader *r, enum recording_kind kind,
+					    uint32_t number)
+{
+	return recording_thread(r, r->scan.places[kind].items[number].thread);
 }
 
 static struct error *read_owners(struct recording_reader *r)
@@ -175,10 +182,7 @@ struct error *recording_read(struct reading *reading)
 	TRY(stacks_add_run(r.profile, header->command[0] ? header->command : NULL, header->start,
 			   header->duration));
 	TRY(read_owners(&r));
-	struct event *event;
-	TRY(recording_event(&r, &event));
-	struct error *err = recording_read_time(&r, event);
-	if (!err)
-		err = recording_read_counts(&r);
+	TRY(recording_read_time(&r));
+	struct error *err = recording_read_counts(&r);
 	return err ? error_wrap(err, "%s", reading->file->path) : recording_add_caveats(&r);
 }

@@ -16,11 +16,38 @@ struct recorded_process {
 	uint64_t thread_time; // Of all its threads.
 	uint32_t thread_count;
 	uint32_t context; // Its thread's, if it has only one.
+	uint64_t taken_for_waits;
+	double queued, slices; // Of all its threads.
+	bool is_periodic;
+};
+
+struct thread_estimate {
+	double scales[SOURCES];		    // From a sample's weight to time.
+	double unplaced_cpu, unplaced_wait; // What no sample stands for.
+	double doubt; // The part of the samples on the kernel's tick that may be in the wrong
+		      // place.
+	bool is_contended;
+};
+
+enum unsampled_cause {
+	UNSAMPLED_EXPLAINED, // By a warning of its own.
+	UNSAMPLED_PROCESSES,
+	UNSAMPLED_THREADS,
+	UNSAMPLED_SHORT,
+	UNSAMPLED_IN_STEP,
+	UNSAMPLED_KERNEL,
+	UNSAMPLED_MASKED,
+	UNSAMPLED_QUEUED,
+	UNSAMPLED_CAUSES,
 };
 
 struct recorded_thread {
 	struct recording_thread record;
-	uint64_t sampled;
+	bool is_brief;
+	uint64_t life;
+	uint64_t sampled;	 // If it is brief,
+	double weights[SOURCES]; // and if not.
+	struct thread_estimate estimate;
 	uint32_t process; // NONE if that is missing, and then the thread is left out.
 	uint32_t context;
 };
@@ -35,8 +62,17 @@ struct recording_reader {
 	struct recorded_thread *threads;
 	uint32_t generated_code; // Its module, or NONE until there is some.
 	bool has_orphans;	 // Records that refer to a missing one were left out.
-	uint64_t total_time, unsampled_time;
+	bool has_brief_threads, has_unrecorded;
+	uint32_t *stacks; // By frame; NONE for one that is left out.
+
+	uint64_t total_time, cpu_time;
+	uint64_t tick_time;   // That was sampled on the kernel's tick alone.
+	uint64_t doubtful[2]; // Of that: on an idle CPU, and on a busy one.
+	uint64_t unsampled[UNSAMPLED_CAUSES];
 };
+
+/** NULL if the thread with this @p id is missing. */
+struct recorded_thread *recording_thread(struct recording_reader *reader, uint32_t id);
 
 /** The thread that made record @p number of this @p kind, or NULL if it is missing. */
 struct recorded_thread *recording_thread_of(struct recording_reader *reader,
@@ -49,10 +85,13 @@ struct error *recording_location(struct recording_reader *reader, uint32_t modul
 struct context recording_context(const struct recording_reader *reader,
 				 const struct recording_process *process);
 
-struct error *recording_event(struct recording_reader *reader, struct event **out);
+/** The stack that ends in the frame with this id, or NONE. */
+uint32_t recording_stack(const struct recording_reader *reader, uint32_t frame);
+
+struct error *recording_read_time(struct recording_reader *reader);
 
 // The errors of these two do not name the file.
-struct error *recording_read_time(struct recording_reader *reader, struct event *event);
+struct error *recording_read_frames(struct recording_reader *reader);
 struct error *recording_read_counts(struct recording_reader *reader);
 
 struct error *recording_add_caveats(struct recording_reader *reader);

@@ -3,8 +3,8 @@
 #include "base/sort.h"
 
 static const uint32_t least_sizes[RECORD_KINDS] = {
-	[RECORD_PROCESS] = sizeof(struct recording_process),
-	[RECORD_THREAD] = sizeof(struct recording_thread),
+	[RECORD_PROCESS] = offsetof(struct recording_process, successor_path),
+	[RECORD_THREAD] = offsetof(struct recording_thread, cpu),
 	[RECORD_MODULE] = sizeof(struct recording_module),
 	[RECORD_SYMBOL] = sizeof(struct recording_symbol),
 	[RECORD_FRAME] = sizeof(struct recording_frame),
@@ -12,6 +12,9 @@ static const uint32_t least_sizes[RECORD_KINDS] = {
 	[RECORD_ENTRY] = sizeof(struct recording_entry),
 	[RECORD_BLOCK] = sizeof(struct recording_count),
 	[RECORD_TRACE] = sizeof(struct recording_trace),
+	[RECORD_TIME] = sizeof(struct recording_time),
+	[RECORD_MARKS] = sizeof(struct recording_marks),
+	[RECORD_TEXT] = sizeof(struct recording_text),
 };
 
 static struct error *damaged(const struct recording_scan *scan, size_t offset, const char *what)
@@ -114,10 +117,58 @@ uint32_t recording_find(const struct recording_scan *scan, enum recording_kind k
 	return found < count && places[found].id == id ? found : NONE;
 }
 
+void recording_copy(const struct recording_scan *scan, enum recording_kind kind, uint32_t number,
+		    void *out, size_t size)
+{
+	struct recording_place place = scan->places[kind].items[number];
+	size_t known = MIN(size, place.size);
+	memcpy(out, recording_bytes(scan, place), known);
+	memset((char *)out + known, 0, size - known);
+}
+
+static struct error *copy_ending(const struct recording_scan *scan, enum recording_kind kind,
+				 uint32_t number, struct arena *arena, const char **out)
+{
+	struct recording_place place = scan->places[kind].items[number];
+	const char *text = (const char *)recording_bytes(scan, place) + least_sizes[kind];
+	return arena_copy(arena, text, strnlen(text, place.size - least_sizes[kind]), out);
+}
+
 struct error *recording_module_path(const struct recording_scan *scan, uint32_t number,
 				    struct arena *arena, const char **out)
 {
-	struct recording_place place = scan->places[RECORD_MODULE].items[number];
-	const char *path = (const char *)recording_bytes(scan, place) + least_sizes[RECORD_MODULE];
-	return arena_copy(arena, path, strnlen(path, place.size - least_sizes[RECORD_MODULE]), out);
+	return copy_ending(scan, RECORD_MODULE, number, arena, out);
+}
+
+struct error *recording_text(const struct recording_scan *scan, uint32_t id, struct arena *arena,
+			     const char **out)
+{
+	uint32_t number = recording_find(scan, RECORD_TEXT, id);
+	*out = NULL;
+	return number == NONE ? NULL : copy_ending(scan, RECORD_TEXT, number, arena, out);
+}
+
+struct error *recording_unrecorded(const struct recording_scan *scan, struct arena *arena,
+				   const uint32_t **out, uint32_t *count)
+{
+	uint32_t all = scan->places[RECORD_PROCESS].count;
+	struct keyed *by_pid;
+	uint32_t *numbers;
+	struct recording_process process;
+	TRY(ARENA_NEW(arena, by_pid, all));
+	TRY(ARENA_NEW(arena, numbers, all));
+	for (uint32_t i = 0; i < all; i++) {
+		RECORDING_COPY(scan, RECORD_PROCESS, i, &process);
+		by_pid[i] = (struct keyed){ process.pid, i };
+	}
+	TRY(sort_by_key(by_pid, all));
+	*out = numbers;
+	*count = 0;
+	for (uint32_t i = 0; i < all; i++) {
+		RECORDING_COPY(scan, RECORD_PROCESS, by_pid[i].id, &process);
+		if (process.state == PROCESS_REPLACED &&
+		    (i + 1 == all || by_pid[i + 1].key != by_pid[i].key))
+			numbers[(*count)++] = by_pid[i].id;
+	}
+	return NULL;
 }

@@ -9,7 +9,7 @@
 
 struct recording_place {
 	uint32_t id;
-	uint32_t size;	 // In bytes; at least that of its kind's structure.
+	uint32_t size;	 // In bytes; at least that of its kind's first fields.
 	uint32_t thread; // The id of its thread, or 0.
 };
 
@@ -34,14 +34,25 @@ static inline const uint8_t *recording_bytes(const struct recording_scan *scan,
 	return scan->file->data + (size_t)place.id * RECORDING_WORD;
 }
 
-/** Copy record @p number of this @p kind to its structure at @p out. */
+void recording_copy(const struct recording_scan *scan, enum recording_kind kind, uint32_t number,
+		    void *out, size_t size);
+
+/** Copy record @p number of this @p kind to its structure at @p out. Missing fields are 0. */
 #define RECORDING_COPY(scan, kind, number, out) \
-	memcpy((out), recording_bytes((scan), (scan)->places[kind].items[number]), sizeof(*(out)))
+	recording_copy(scan, kind, number, out, sizeof(*(out)))
 
 /** End the string in a character array that was copied out. */
 #define RECORDING_END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
 struct error *recording_module_path(const struct recording_scan *scan, uint32_t number,
 				    struct arena *arena, const char **out);
+
+/** The text record with this @p id, or NULL. */
+struct error *recording_text(const struct recording_scan *scan, uint32_t id, struct arena *arena,
+			     const char **out);
+
+/** The numbers of the processes whose `exec` led to a program that did not join. */
+struct error *recording_unrecorded(const struct recording_scan *scan, struct arena *arena,
+				   const uint32_t **out, uint32_t *count);
 
 #endif

@@ -110,7 +110,7 @@ static struct error *read_samples(struct versioned_reader *r)
 		return bad_field(r, "the samples do not fit their object");
 	cursor_seek(&r->object, start);
 	for (uint64_t i = 0; i < count; i++) {
-		struct sample sample = { NONE, NONE, 1, r->event->type.period };
+		struct sample sample = { NONE, NONE, 1, .weight = r->event->type.period };
 		bool is_stray = false;
 		TRY(push_address(r, cursor_u64(&r->object), &sample.stack, &is_stray));
 		TRY(stacks_add_sample(r->event, sample));

@@ -35,6 +35,9 @@ core_sources += files(
   'solaris_elf.c',
   'static_calls.c',
   'symbol_index.c',
+  'unwind/frame_rules.c',
+  'unwind/prologue.c',
+  'unwind/stack_walk.c',
   'unwind_extents.c',
   'watchdog.c',
 )

@@ -113,6 +113,18 @@ enum metric_kind profile_arc_kind(const struct profile *profile)
 	return only_sampled ? METRIC_SAMPLED_ARCS : METRIC_CALLS;
 }
 
+uint64_t profile_even_squares(const struct sample *sample)
+{
+	uint64_t mean = sample->count ? sample->weight / sample->count : 0;
+	uint64_t units =
+		mean / SAMPLE_SQUARE_UNIT + mean % SAMPLE_SQUARE_UNIT / (SAMPLE_SQUARE_UNIT / 2);
+	uint64_t squares;
+	return __builtin_mul_overflow(units, units, &squares) ||
+			       __builtin_mul_overflow(squares, sample->count, &squares)
+		       ? UINT64_MAX
+		       : squares;
+}
+
 static bool outranks(const struct event *a, const struct event *b)
 {
 	if (a->type.is_preferred != b->type.is_preferred)

@@ -120,7 +120,14 @@ struct sample {
 	uint32_t context; // Or NONE.
 	uint64_t count;	  // Sampling events. 0 for what was measured in another way.
 	uint64_t weight;  // In the event's unit.
+	uint64_t squares; // Of each one's weight in SAMPLE_SQUARE_UNIT. Give 0 if they weigh alike.
+	uint64_t doubt;	  // Weight that may belong elsewhere, as sampling depended on the program.
 };
+
+enum { SAMPLE_SQUARE_UNIT = 1024 }; // So that hours of nanoseconds fit.
+
+/** What `squares` is if the samples weigh alike. */
+uint64_t profile_even_squares(const struct sample *sample);
 
 struct event {
 	struct event_type type;

@@ -156,12 +156,16 @@ struct error *stacks_add_sample(struct event *event, struct sample sample)
 {
 	TRY(profile_sum(&event->count, sample.count));
 	TRY(profile_sum(&event->weight, sample.weight));
+	sample.squares = sample.squares ? sample.squares : profile_even_squares(&sample);
+	sample.doubt = MIN(sample.doubt, sample.weight);
 	uint32_t hash = hash_pair(sample.stack, sample.context);
 	HASH_FOR_EACH(&event->index, hash, id) {
 		struct sample *known = &event->samples.items[id];
 		if (known->stack == sample.stack && known->context == sample.context) {
 			known->count += sample.count;
 			known->weight += sample.weight;
+			known->squares += MIN(sample.squares, UINT64_MAX - known->squares);
+			known->doubt += sample.doubt;
 			return NULL;
 		}
 	}

@@ -6,11 +6,11 @@
 
 #include "runtime/layout.h"
 
-enum { NANOSECONDS = 1000000000, DEFAULT_RATE = 250, HIGHEST_RATE = 10000 };
+enum { NANOSECONDS = 1000000000, FIRST_RATE = 5000, DEFAULT_RATE = 250, HIGHEST_RATE = 10000 };
 
 uint64_t clocks_now(clockid_t clock);
 
-/** Set the period in @p header, and the means of reaching it, for @p rate or, if 0, the default. */
+/** Set the periods in @p header for @p rate. With 0, sampling starts fast and slows down. */
 void clocks_choose(uint64_t rate, struct recording_header *header);
 
 #endif

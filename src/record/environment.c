@@ -9,7 +9,7 @@
 
 #define RUNTIME_NAME "libarcprof-rt.so"
 
-enum { MOST_ADDED = 4 };
+enum { MOST_ADDED = 3 };
 
 struct error *environment_find_runtime(struct arena *arena, const char **out)
 {
@@ -55,9 +55,7 @@ static struct error *preload(struct arena *arena, char **variables, const char *
 		TRY(set(arena, variables, "LD_LIBRARY_PATH", folder, true));
 		runtime = RUNTIME_NAME;
 	}
-	TRY(set(arena, variables, "LD_PRELOAD", runtime, true));
-	// AddressSanitizer refuses to start behind another library, lest that replace `malloc`.
-	return set(arena, variables, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
+	return set(arena, variables, "LD_PRELOAD", runtime, true);
 }
 
 struct error *environment_make(struct arena *arena, const char *runtime, const char *recording,

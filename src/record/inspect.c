@@ -107,26 +107,80 @@ static bool is_for_this_machine(const struct elf_input *in)
 			     in->header.e_ident[EI_CLASS] == self.header.e_ident[EI_CLASS]);
 }
 
-struct error *inspect_reach(const char *path)
+static bool has_other_libc(const struct elf_input *in)
+{
+	GElf_Phdr segment;
+	size_t size;
+	const char *file = elf_rawfile(in->elf, &size);
+	for (int i = 0; file && gelf_getphdr(in->elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP && segment.p_offset < size &&
+		    segment.p_filesz <= size - segment.p_offset)
+			return !memmem(file + segment.p_offset, segment.p_filesz, "/ld-linux",
+				       strlen("/ld-linux"));
+	return false;
+}
+
+static enum recording_gap find_gap(const char *path)
 {
 	SCOPED(elf_input_close) struct elf_input in = elf_input_open(path);
 	if ((in.elf || in.fd < 0) && gains_privileges(path))
+		return GAP_PRIVILEGED;
+	if (!in.elf || has_runtime(&in))
+		return GAP_UNKNOWN;
+	if (!is_dynamic(&in))
+		return GAP_STATIC;
+	if (!is_for_this_machine(&in))
+		return GAP_OTHER_CPU;
+	return has_other_libc(&in) ? GAP_OTHER_LIBC : GAP_UNKNOWN;
+}
+
+struct error *inspect_reach(const char *path)
+{
+	switch (find_gap(path)) {
+	case GAP_PRIVILEGED:
 		return error_new(
 			"%s is setuid, setgid or has capabilities, so the system will not "
 			"load arcprof's runtime into it; record a plain copy, or as its owner",
 			path);
-	if (!in.elf || has_runtime(&in))
-		return NULL;
-	if (!is_dynamic(&in))
+	case GAP_STATIC:
 		return error_new("%s is statically linked, so arcprof's runtime cannot be loaded "
 				 "into it; link it dynamically, or with "
 				 "-Wl,-u,arcprof_set_recording libarcprof-rt.a",
 				 path);
-	if (!is_for_this_machine(&in))
+	case GAP_OTHER_CPU:
 		return error_new("%s is for another CPU or word size than arcprof's runtime; build "
 				 "it for this one, or with -pg and give its gmon.out to 'arcprof "
 				 "report'",
 				 path);
+	case GAP_OTHER_LIBC:
+		return error_new(
+			"%s is not linked with glibc, which arcprof's runtime needs; build it "
+			"with that",
+			path);
+	default:
+		return NULL;
+	}
+}
+
+struct error *inspect_successors(const struct recording_scan *scan, struct records *records)
+{
+	SCOPED(arena_deinit) struct arena arena = { 0 };
+	const uint32_t *numbers;
+	uint32_t count;
+	TRY(recording_unrecorded(scan, &arena, &numbers, &count));
+	for (uint32_t i = 0; i < count; i++) {
+		struct recording_process *process =
+			records_at(records, scan->places[RECORD_PROCESS].items[numbers[i]].id,
+				   RECORD_PROCESS, sizeof(*process));
+		const char *path = NULL;
+		if (process)
+			TRY(recording_text(scan, process->successor_path, &arena, &path));
+		if (path)
+			TRY(inspect_find(&arena, path, &path));
+		enum recording_gap gap = path ? find_gap(path) : GAP_UNKNOWN;
+		if (gap)
+			process->gap = gap;
+	}
 	return NULL;
 }
 

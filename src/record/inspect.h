@@ -4,12 +4,16 @@
 
 #include "base/arena.h"
 #include "formats/recording_scan.h"
+#include "record/observer/records.h"
 
 /** The file that `execvp` would run for @p name, or NULL. */
 struct error *inspect_find(struct arena *arena, const char *name, const char **out);
 
 /** Fail if the runtime cannot get into the program at @p path. */
 struct error *inspect_reach(const char *path);
+
+/** Note why each program that was started but not recorded was not, where its file tells. */
+struct error *inspect_successors(const struct recording_scan *scan, struct records *records);
 
 /** The troubles that come of hooks which the program at @p path both defines and calls. */
 uint32_t inspect_hooks(const char *path);

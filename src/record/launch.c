@@ -8,39 +8,15 @@
 #include <unistd.h>
 
 #include "record/clocks.h"
-#include "record/watch.h"
-#include "record/witness.h"
+#include "record/observer/observer.h"
+#include "record/relay.h"
 
-enum {
-	STATUS_CANNOT_RUN = 126,
-	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNALLED = 128,
-	WATCH_INTERVAL = 20000000,
-};
-
-static const int passed_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
-
-/** What arcprof inherited, which the program is to inherit in turn. */
-struct inheritance {
-	sigset_t mask;
-	struct sigaction on_child;
-};
-
-static void take_signals(sigset_t *awaited, struct inheritance *inherited)
-{
-	sigemptyset(awaited);
-	sigaddset(awaited, SIGCHLD);
-	for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
-		sigaddset(awaited, passed_signals[i]);
-	sigprocmask(SIG_BLOCK, awaited, &inherited->mask);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited->on_child);
-}
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
 static _Noreturn void become_program(char *const *command, char *const *environment,
-				     const struct inheritance *inherited, int report)
+				     const struct relay *relay, int report)
 {
-	sigaction(SIGCHLD, &inherited->on_child, NULL);
-	sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+	relay_restore(relay);
 	execvpe(command[0], command, environment);
 	int failure = errno;
 	bool is_reported = write(report, &failure, sizeof(failure)) > 0;
@@ -48,14 +24,14 @@ static _Noreturn void become_program(char *const *command, char *const *environm
 }
 
 static struct error *start(char *const *command, char *const *environment,
-			   const struct inheritance *inherited, pid_t *pid, int *start_errno)
+			   const struct relay *relay, pid_t *pid, int *start_errno)
 {
 	int report[2];
 	if (pipe2(report, O_CLOEXEC) != 0)
 		return error_from_errno("cannot start %s", command[0]);
 	*pid = fork();
 	if (*pid == 0)
-		become_program(command, environment, inherited, report[1]);
+		become_program(command, environment, relay, report[1]);
 	struct error *err = *pid < 0 ? error_from_errno("cannot start %s", command[0]) : NULL;
 	close(report[1]);
 	if (read(report[0], start_errno, sizeof(*start_errno)) != sizeof(*start_errno))
@@ -69,36 +45,54 @@ static uint64_t nanoseconds_of(struct timeval time)
 	return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_usec * 1000;
 }
 
-struct error *launch_run(char *const *command, char *const *environment,
-			 const struct raw_file *file, struct outcome *out)
+static struct error *wait_for_end(struct relay *relay, pid_t pid, int *status, struct rusage *usage)
 {
-	sigset_t awaited;
-	struct inheritance inherited;
-	take_signals(&awaited, &inherited);
-	SCOPED(witness_deinit) struct witness witness = witness_start();
+	for (int stopped_by = 0;;) {
+		pid_t changed = wait4(pid, status, WNOHANG | WUNTRACED | WCONTINUED, usage);
+		if (changed < 0)
+			return error_from_errno("cannot wait for the program");
+		if (changed && (WIFEXITED(*status) || WIFSIGNALED(*status)))
+			return NULL;
+		if (changed)
+			stopped_by = WIFSTOPPED(*status) ? WSTOPSIG(*status) : 0;
+		if (stopped_by)
+			relay_follow_stop(relay, stopped_by);
+		relay_pass_next(relay, pid);
+	}
+}
+
+struct error *launch_run(char *const *command, char *const *environment, struct raw_file *file,
+			 struct warnings *warnings, struct outcome *out)
+{
+	SCOPED(relay_deinit) struct relay relay;
+	relay_init(&relay);
 	uint64_t began = clocks_now(CLOCK_MONOTONIC);
 	pid_t pid = 0;
-	TRY(start(command, environment, &inherited, &pid, &out->start_errno));
+	TRY(start(command, environment, &relay, &pid, &out->start_errno));
 	file->header->program_pid = (uint32_t)pid;
 
-	SCOPED(watch_deinit) struct watch watch = { 0 };
+	// The program is running, so no failure of the observer's may end the wait for it.
+	struct observer observer = { 0 };
+	observer_start(&observer, file);
 	int status = 0;
 	struct rusage usage = { 0 };
-	for (pid_t ended = 0; !ended;) {
-		int signal = sigtimedwait(&awaited, NULL, &(struct timespec){ 0, WATCH_INTERVAL });
-		if (signal > 0 && signal != SIGCHLD && !witness_also_got(&witness, signal))
-			kill(pid, signal);
-		ended = wait4(pid, &status, WNOHANG, &usage);
-		if (ended < 0)
-			return error_from_errno("cannot wait for %s", command[0]);
-		if (file->header->options & RECORDING_WALL_CLOCK)
-			watch_update(&watch, file, (uint32_t)ended);
-		if (!ended)
-			raw_file_keep_ahead(file);
-	}
-	raw_file_finish(file, clocks_now(CLOCK_MONOTONIC) - began,
+	struct error *err = wait_for_end(&relay, pid, &status, &usage);
+	uint64_t duration = clocks_now(CLOCK_MONOTONIC) - began;
+	struct error *failure = observer_stop(&observer, pid);
+	if (failure && !err)
+		err = warnings_add(warnings,
+				   "some waits and stacks are missing, as arcprof could not "
+				   "watch the whole run: %s",
+				   failure->message);
+	error_destroy(failure);
+	raw_file_finish(file, duration,
 			nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime));
-	out->status =
-		WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
-	return NULL;
+
+	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	sigset_t pending;
+	sigpending(&pending);
+	out->status = signal ? STATUS_SIGNALLED + signal : WEXITSTATUS(status);
+	out->is_interrupted =
+		signal == SIGINT && (relay.was_interrupted || sigismember(&pending, SIGINT));
+	return err;
 }

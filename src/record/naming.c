@@ -6,36 +6,19 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "runtime/layout.h"
-
-// Slurm also gives a rank to a batch script, which is in no step.
-static const char *first_set(const char *const *variables, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const char *value = getenv(variables[i]);
-		if (value && (!text_starts_with(variables[i], "SLURM") || getenv("SLURM_STEP_ID")))
-			return value;
-	}
-	return NULL;
-}
+#include "runtime/ranks.h"
 
 uint32_t naming_rank_plus_one(void)
 {
-	static const char *const variables[] = { RECORDING_RANK_VARIABLES };
-	const char *value = first_set(variables, COUNT_OF(variables));
-	return value ? (uint32_t)strtoul(value, NULL, 10) + 1 : 0;
+	return rank_find(environ).plus_one;
 }
 
-// 0 if the launcher does not say.
 static uint32_t job_size(void)
 {
-	static const char *const variables[] = { "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-						 "MV2_COMM_WORLD_SIZE", "SLURM_NTASKS" };
-	const char *value = first_set(variables, COUNT_OF(variables));
-	return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
+	return rank_find(environ).job_size;
 }
 
-static bool is_stream(const char *path)
+bool naming_is_stream(const char *path)
 {
 	struct stat status;
 	return strcmp(path, "-") == 0 || text_starts_with(path, "/dev/std") ||
@@ -77,8 +60,9 @@ static struct error *expand(struct arena *arena, const char *pattern, uint32_t r
 			    : arena_format(arena, out, "%s%s", *out, mark[1] == 'h' ? host : "%"));
 	}
 	bool has_other_ranks = naming_rank_plus_one() && job_size() != 1;
-	return !is_unique && has_other_ranks && !is_stream(*out) ? insert_rank(arena, rank, out)
-								 : NULL;
+	return !is_unique && has_other_ranks && !naming_is_stream(*out)
+		       ? insert_rank(arena, rank, out)
+		       : NULL;
 }
 
 struct error *naming_expand(struct arena *arena, const char *pattern, uint32_t pid,
@@ -107,12 +91,8 @@ struct error *naming_check_leftovers(struct arena *arena, const char *pattern, u
 
 struct error *naming_folder(struct arena *arena, const char *output, const char **out)
 {
-	const char *temporary = getenv("TMPDIR");
-	if (is_stream(output))
-		*out = temporary && *temporary ? temporary : "/tmp";
-	else if (!path_folder_length(output))
-		*out = ".";
-	else
-		return path_beside(arena, output, "", out);
-	return NULL;
+	*out = ".";
+	return naming_is_stream(output) || !path_folder_length(output)
+		       ? NULL
+		       : path_beside(arena, output, "", out);
 }

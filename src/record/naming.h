@@ -19,7 +19,10 @@ struct error *naming_expand(struct arena *arena, const char *pattern, uint32_t p
 struct error *naming_check_leftovers(struct arena *arena, const char *pattern, uint32_t pid,
 				     struct warnings *warnings);
 
-/** The folder for the raw recording: that of @p output, unless that is a device or a pipe. */
+/** Whether @p path is a device or a pipe. */
+bool naming_is_stream(const char *path);
+
+/** The folder of @p output; for a stream, the current one. */
 struct error *naming_folder(struct arena *arena, const char *output, const char **out);
 
 #endif

@@ -2,21 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/fs.h>
+#include <linux/futex.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "record/clocks.h"
+#include "record/observer/proc.h"
+#include "record/spool.h"
 
-enum { GROWTH = 64 << 10, FIRST_ROOM = 64 << 10, ROOM = 1 << 20 };
+enum { GROWTH = 64 << 10, FIRST_ROOM = 64 << 10 };
 
 _Static_assert(sizeof(struct recording_header) <= RECORDING_HEADER_SIZE, "the header must fit");
 
@@ -26,6 +29,8 @@ static void describe_run(struct recording_header *header, char *const *command)
 	header->version = RECORDING_VERSION;
 	header->start = clocks_now(CLOCK_REALTIME);
 	header->allocated = header->backed = RECORDING_HEADER_SIZE;
+	header->filters = proc_own_filters();
+	header->phase = header->start * 0x9e3779b97f4a7c15U;
 	gethostname(header->host, sizeof(header->host) - 1);
 	size_t used = 0;
 	for (size_t i = 0; command[i] && used < sizeof(header->command); i++)
@@ -49,22 +54,52 @@ static void forbid_copy_on_write(int fd)
 	}
 }
 
-// It only ever appends, as the runtime does, so neither needs a lock.
-static void make_room(const struct raw_file *file, uint64_t room)
+uint64_t raw_file_size(struct raw_file *file, uint64_t wanted)
+{
+	off_t size = wanted > file->size ? lseek(file->fd, 0, SEEK_END) : -1;
+	return size < 0 ? file->size : (file->size = (uint64_t)size);
+}
+
+// It only ever appends, as a released runtime does too, so neither needs a lock.
+static void make_room(struct raw_file *file, uint64_t room)
 {
 	static const char zeros[GROWTH];
-	uint64_t wanted = __atomic_load_n(&file->header->allocated, __ATOMIC_SEQ_CST) + room;
-	uint64_t backed = __atomic_load_n(&file->header->backed, __ATOMIC_SEQ_CST);
+	struct recording_header *header = file->header;
+	uint64_t wanted = __atomic_load_n(&header->allocated, __ATOMIC_SEQ_CST) + room;
+	uint64_t backed = __atomic_load_n(&header->backed, __ATOMIC_SEQ_CST);
 	if (backed >= wanted)
 		return;
-	off_t size;
-	while ((size = lseek(file->fd, 0, SEEK_END)) >= 0 && (uint64_t)size < wanted &&
-	       write(file->fd, zeros, sizeof(zeros)) > 0)
-		;
-	while (size > 0 && backed < (uint64_t)size &&
-	       !__atomic_compare_exchange_n(&file->header->backed, &backed, (uint64_t)size, false,
+	bool is_full = false;
+	while (!is_full && raw_file_size(file, wanted) < wanted)
+		is_full = write(file->fd, zeros, sizeof(zeros)) < 0;
+	if (is_full)
+		header->space_errno = errno;
+	while (backed < file->size &&
+	       !__atomic_compare_exchange_n(&header->backed, &backed, file->size, false,
 					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		;
+	__atomic_store_n(&header->is_full, is_full, __ATOMIC_SEQ_CST);
+	__atomic_add_fetch(&header->growths, 1, __ATOMIC_SEQ_CST);
+	syscall(SYS_futex, &header->growths, FUTEX_WAKE, INT32_MAX);
+}
+
+static pthread_mutex_t *observer_lock(const struct raw_file *file)
+{
+	_Static_assert(sizeof(pthread_mutex_t) <= sizeof(file->header->observer_lock),
+		       "it must fit");
+	return (pthread_mutex_t *)(void *)file->header->observer_lock;
+}
+
+// The kernel marks it when we die, however that happens.
+static void show_presence(const struct raw_file *file)
+{
+	pthread_mutexattr_t attributes;
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(observer_lock(file), &attributes);
+	pthread_mutexattr_destroy(&attributes);
+	pthread_mutex_lock(observer_lock(file));
 }
 
 static struct error *map_header(struct raw_file *file, const struct recording_header *header)
@@ -79,7 +114,7 @@ static struct error *map_header(struct raw_file *file, const struct recording_he
 	}
 	void *mapping = mmap(NULL, sizeof(page), PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
 	if (mapping == MAP_FAILED)
-		return error_from_errno("cannot map %s; name a file on a local disk with -o",
+		return error_from_errno("cannot map %s; set TMPDIR to a folder on a local disk",
 					file->path);
 	file->header = mapping;
 	return NULL;
@@ -89,31 +124,28 @@ struct error *raw_file_create(struct arena *arena, const char *folder,
 			      const struct recording_header *settings, char *const *command,
 			      struct raw_file *out)
 {
-	AUTO(free) char *absolute = realpath(folder, NULL);
-	if (!absolute)
-		return error_from_errno("cannot write in %s", folder);
-	uint64_t random;
-	if (getrandom(&random, sizeof(random), 0) != sizeof(random))
-		return error_from_errno("cannot choose a name for the recording");
 	const char *path;
-	TRY(arena_format(arena, &path, "%s/arcprof-%016" PRIx64 ".raw", absolute, random));
+	TRY(spool_choose(arena, folder, &path));
 	out->fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	if (out->fd < 0)
-		return error_from_errno("cannot write in %s", absolute);
+		return error_from_errno("cannot write %s", path);
 	out->path = path;
-	fchmod(out->fd, S_IRUSR | S_IWUSR); // Whatever the umask.
+	// Whatever the umask. Root's is guarded by its name, and open to children that drop their
+	// rights.
+	fchmod(out->fd, geteuid() ? S_IRUSR | S_IWUSR : DEFFILEMODE);
 	forbid_copy_on_write(out->fd);
 
 	struct recording_header header = *settings;
 	describe_run(&header, command);
 	TRY(map_header(out, &header));
+	show_presence(out);
 	make_room(out, FIRST_ROOM);
 	return NULL;
 }
 
-void raw_file_keep_ahead(const struct raw_file *file)
+void raw_file_keep_ahead(struct raw_file *file)
 {
-	make_room(file, ROOM);
+	make_room(file, RECORDING_ROOM);
 }
 
 void raw_file_finish(const struct raw_file *file, uint64_t duration, uint64_t kernel_cpu)
@@ -150,7 +182,9 @@ void raw_file_deinit(struct raw_file *file)
 		return;
 	if (!file->is_kept)
 		unlink(file->path);
-	if (file->header)
+	if (file->header) {
+		pthread_mutex_unlock(observer_lock(file));
 		munmap(file->header, RECORDING_HEADER_SIZE);
+	}
 	close(file->fd);
 }

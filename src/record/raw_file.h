@@ -9,20 +9,24 @@
 struct raw_file {
 	const char *path; // Absolute.
 	int fd;
+	uint64_t size;			 // At least.
 	struct recording_header *header; // Shared with the program.
 	bool is_kept;			 // Otherwise closing removes the file.
 };
 
 /**
- * Create a private file with an unguessable name in @p folder. Of @p settings, the options,
- * period, rank and troubles are used. @p command ends with NULL.
+ * Create a private file for a profile that is to be saved in @p folder. Of @p settings, the
+ * options, periods, rank and troubles are used. @p command ends with NULL.
  */
 struct error *raw_file_create(struct arena *arena, const char *folder,
 			      const struct recording_header *settings, char *const *command,
 			      struct raw_file *out);
 
-/** Grow the file ahead of the program, which may have lost the right or the means to. */
-void raw_file_keep_ahead(const struct raw_file *file);
+/** Its size. The kernel is asked only if what is known is less than @p wanted. */
+uint64_t raw_file_size(struct raw_file *file, uint64_t wanted);
+
+/** Grow the file ahead of the program, which has no descriptor to do that with. */
+void raw_file_keep_ahead(struct raw_file *file);
 
 /** Let nothing more be added, and note the run's length and the CPU time that the kernel gave. */
 void raw_file_finish(const struct raw_file *file, uint64_t duration, uint64_t kernel_cpu);

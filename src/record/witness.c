@@ -40,14 +40,24 @@ struct witness witness_start(void)
 	return (struct witness){ 0 };
 }
 
-bool witness_also_got(const struct witness *witness, int signal)
+static bool ask(const struct witness *witness, int signal)
 {
 	bool is_pending = false;
-	if (!witness->pid)
-		return false;
-	kill(witness->pid, SIGCONT); // It may have been stopped with the group.
 	return send(witness->socket, &signal, sizeof(signal), MSG_NOSIGNAL) > 0 &&
 	       read(witness->socket, &is_pending, sizeof(is_pending)) > 0 && is_pending;
+}
+
+bool witness_also_got(const struct witness *witness, int signal)
+{
+	int status;
+	if (!witness->pid)
+		return false;
+	// It may have been stopped with the group, and not continued with us.
+	if (waitpid(witness->pid, &status, WNOHANG | WUNTRACED) > 0 && WIFSTOPPED(status)) {
+		kill(witness->pid, SIGCONT);
+		ask(witness, SIGCONT);
+	}
+	return ask(witness, signal);
 }
 
 void witness_deinit(struct witness *witness)

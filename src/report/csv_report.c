@@ -74,7 +74,7 @@ static struct error *write_row(struct output *out, struct summary *summary, uint
 	write_number(out, row->samples);
 	write_count(out, row->calls, row->has_calls);
 	write_number(out, summary_share(summary, row->self));
-	write_number(out, summary_margin(summary, row->samples));
+	write_number(out, summary_margin(summary, (uint32_t)(row - summary->rows.items)));
 	write_number(out, summary_share(summary, row->total));
 	output_text(out, row->is_inlined ? ",true" : ",false");
 	write_value(out, summary, row->self);

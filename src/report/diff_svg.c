@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "analysis/call_tree.h"
-#include "analysis/chance.h"
 #include "report/diff_report.h"
 #include "report/flame.h"
 
@@ -49,19 +48,27 @@ static struct error *describe_times(struct page *page, double before, double aft
 			    cell_time(page, after, scale).text);
 }
 
+// A path's samples are taken to be like all the others.
+static struct uncertainty part_of(const struct difference *d, enum side side, double time)
+{
+	struct uncertainty whole = summary_uncertainty(d->sides[side], NONE);
+	double share = whole.sampled > 0 ? fmin(time / whole.sampled, 1) : 0;
+	return (struct uncertainty){ whole.sampled * share, whole.squares * share,
+				     whole.doubt * share };
+}
+
 static struct error *describe(void *context, uint32_t id, struct flame_box *out)
 {
 	struct overlay *o = context;
 	const struct difference *d = o->difference;
 	double before = o->base_totals[id];
 	double after = o->nodes.items[id].total;
-	bool is_tinted =
-		d->knows_noise
-			? chance_of_difference(
-				  (struct sampled_time){ before, d->sides[SIDE_BASE]->period },
-				  (struct sampled_time){ after, d->sides[SIDE_NEW]->period }) <
-				  tinted_chance
-			: before != after;
+	bool is_tinted = d->knows_noise ? difference_chance(d, (double[SIDES]){ before, after },
+							    (struct uncertainty[SIDES]){
+								    part_of(d, SIDE_BASE, before),
+								    part_of(d, SIDE_NEW, after) }) <
+						  tinted_chance
+					: before != after;
 	uint32_t pale = (uint32_t)(215 - 105 * fabs(after - before) / fmax(before, after));
 	out->name = d->changes.items[o->nodes.items[id].row].name;
 	out->colour = !is_tinted       ? 0xe6e6e6

@@ -64,7 +64,7 @@ static void write_costs(struct output *out, const struct summary *summary,
 	output_text(out, ", \"self_share\": ");
 	json_number(out, summary_share(summary, row->self));
 	output_text(out, ", \"self_share_error\": ");
-	json_number(out, summary_margin(summary, row->samples));
+	json_number(out, summary_margin(summary, (uint32_t)(row - summary->rows.items)));
 	output_text(out, ", \"total_share\": ");
 	json_number(out, summary_share(summary, row->total));
 	output_text(out, ", \"cycle\": ");

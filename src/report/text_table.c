@@ -49,7 +49,8 @@ static struct cell margin_cell(const struct page *page, const struct summary_row
 	if (row->samples > 0)
 		snprintf(cell.text, sizeof(cell.text), "%s%.1f",
 			 page->screen.has_unicode ? "±" : "+-",
-			 100 * summary_margin(page->summary, row->samples));
+			 100 * summary_margin(page->summary,
+					      (uint32_t)(row - page->summary->rows.items)));
 	return cell;
 }
 

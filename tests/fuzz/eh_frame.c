@@ -42,7 +42,7 @@ static bool follow_rules(struct world *world, const struct cfi_entry *entry, uin
 struct error *fuzz_eh_frame(const struct fuzz_input *in)
 {
 	struct world world = { .start = (uint64_t)in->file->data, .size = in->file->size };
-	memset(&world.peek, 0xff, sizeof(world.peek)); // No page is known to be readable.
+	memset(world.peek.pages, 0xff, sizeof(world.peek.pages)); // None is known to be readable.
 	struct cfi_index index = cfi_index_at(&world.peek, world.start);
 	bool has_rules = false;
 	for (uint32_t i = 0; i < MIN(index.count, MOST_ROWS); i++) {

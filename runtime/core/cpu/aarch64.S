@@ -1,5 +1,6 @@
-// The -pg hook and the change of stack. Compilers call the hook as any other function here, so
+// The -pg hook and the changes of stack. Compilers call the hook as any other function here, so
 // it has no argument to keep.
+#include "runtime/core/hook_layout.h"
 
 	.macro	function name
 	.p2align 4
@@ -55,9 +56,74 @@ function cpu_run_on_stack
 	ret
 end cpu_run_on_stack
 
+	.macro	thunks name, target
+	.hidden	\name
+function \name
+	.set	number, 0
+	.rept	THUNKS
+	.if	number
+	hint	#34 // bti c
+	.endif
+	mov	w3, number
+	b	\target
+	.p2align 4
+	.set	number, number + 1
+	.endr
+end \name
+	.endm
+
+	thunks	cpu_notify_thunks, threads_notify
+	thunks	cpu_signal_thunks, signal_entry
+
+// Jumps to the handler that `signals_dispatch` names, if any, in the frame that it has moved.
+	.hidden	signal_entry
+function signal_entry
+	mov	x4, sp
+	mov	x5, x30
+	stp	x29, x30, [sp, -48]!
+	.cfi_def_cfa_offset 48
+	.cfi_offset x29, -48
+	.cfi_offset x30, -40
+	stp	x0, x1, [sp, 16]
+	str	x2, [sp, 32]
+	bl	signals_dispatch
+	mov	x16, x0
+	mov	x3, x1
+	ldp	x0, x1, [sp, 16]
+	ldr	x2, [sp, 32]
+	ldp	x29, x30, [sp], 48
+	.cfi_def_cfa_offset 0
+	.cfi_restore x29
+	.cfi_restore x30
+	cbz	x16, 1f
+	.irp	register, x1, x2, x29, sp
+	add	\register, \register, x3
+	.endr
+	br	x16
+1:	ret
+end signal_entry
+
 	.hidden	cpu_init
 function cpu_init
 	ret
 end cpu_init
+
+// This keeps a `.text` in the library, without which gdb aborts.
+	.section .text.arcprof, "ax", %progbits
+	nop
+
+	.section .rodata
+	.p2align 3
+	.globl	cpu_signal_return
+	.hidden	cpu_signal_return
+cpu_signal_return:
+	.quad	0
+
+	.section .note.gnu.property, "a"
+	.p2align 3
+	.long	4, 16, 5 // The sizes of the name and the content, and NT_GNU_PROPERTY_TYPE_0.
+	.asciz	"GNU"
+	.long	0xc0000000, 4, 3 // Fit for branch target identification and signed returns.
+	.p2align 3
 
 	.section .note.GNU-stack, "", %progbits

@@ -2,12 +2,14 @@
 #ifndef ARCPROF_RUNTIME_CPU_AARCH64_H
 #define ARCPROF_RUNTIME_CPU_AARCH64_H
 
+#include <linux/audit.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 
 enum {
+	CPU_SECOND_ARGUMENT = 1,
 	CPU_FP = 29,
 	CPU_RETURN = 30,
 	CPU_SP = 31,
@@ -15,7 +17,11 @@ enum {
 	CPU_HAS_LINK_REGISTER = true,
 	CPU_CALL_SIZE = 4,
 	CPU_SIGNAL_CONTEXT = sizeof(siginfo_t),
+	CPU_HANDLER_CONTEXT = CPU_SIGNAL_CONTEXT,
+	CPU_RED_ZONE = 0,
 };
+
+#define CPU_AUDIT_ARCH AUDIT_ARCH_AARCH64
 
 struct registers {
 	uint64_t value[CPU_REGISTERS];
@@ -53,24 +59,46 @@ static inline __attribute__((always_inline)) uint64_t cpu_take_next(uint64_t *co
 	return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
 }
 
-static inline __attribute__((always_inline)) void cpu_capture(struct registers *out)
-{
-	register uint64_t *base __asm__("x0") = out->value;
-	__asm__ volatile("stp x19, x20, [x0, 19*8]; stp x21, x22, [x0, 21*8];"
-			 "stp x23, x24, [x0, 23*8]; stp x25, x26, [x0, 25*8];"
-			 "stp x27, x28, [x0, 27*8]; stp x29, x30, [x0, 29*8];"
-			 "mov x1, sp; adr x2, .; stp x1, x2, [x0, 31*8]"
-			 :
-			 : "r"(base)
-			 : "x1", "x2", "memory");
-}
-
 static inline void cpu_interrupted(const ucontext_t *context, struct registers *out)
 {
 	for (unsigned i = 0; i < CPU_SP; i++)
 		out->value[i] = context->uc_mcontext.regs[i];
 	out->value[CPU_SP] = context->uc_mcontext.sp;
 	out->pc = context->uc_mcontext.pc;
+}
+
+static inline long cpu_restarted_call(const ucontext_t *context)
+{
+	return (long)context->uc_mcontext.regs[8];
+}
+
+static inline void cpu_end_call(ucontext_t *context, long result)
+{
+	context->uc_mcontext.regs[0] = (uint64_t)result;
+	context->uc_mcontext.pc += sizeof(cpu_syscall_code);
+}
+
+// Valgrind's documented request: rotations that add up to none, and a move that does nothing.
+static inline bool cpu_is_in_valgrind(void)
+{
+	uint64_t request[6] = { 0x1001 };
+	register uint64_t answer __asm__("x3") = 0;
+	register uint64_t *words __asm__("x4") = request;
+	__asm__ volatile("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51;"
+			 "ror x12, x12, #61; orr x10, x10, x10"
+			 : "+r"(answer)
+			 : "r"(words)
+			 : "cc", "memory");
+	return answer;
+}
+
+// The context ends in a list of tagged parts. One may point to more, for long vectors.
+static inline void cpu_moved_signal_frame(ucontext_t *copy, uint64_t distance)
+{
+	struct _aarch64_ctx *part = (struct _aarch64_ctx *)copy->uc_mcontext.__reserved;
+	for (; part->magic; part = (struct _aarch64_ctx *)((char *)part + part->size))
+		if (part->magic == EXTRA_MAGIC)
+			((struct extra_context *)part)->datap += distance;
 }
 
 static inline uint64_t cpu_code_address(uint64_t address)

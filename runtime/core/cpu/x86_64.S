@@ -1,4 +1,4 @@
-// The -pg hooks, which run before a function has put its arguments away, and the change of stack.
+// The -pg hooks, which run before a function has put its arguments away, and the changes of stack.
 #include "runtime/core/hook_layout.h"
 
 	.macro	function name
@@ -58,6 +58,7 @@
 
 	.p2align 6
 function mcount
+	endbr64
 	far_hook 8(%rbp)
 	mov	8(%rbp), %r11
 	jmp	missed
@@ -69,6 +70,7 @@ end mcount
 
 	.p2align 6
 function __fentry__
+	endbr64
 	far_hook 8(%rsp)
 	// Around the call in a nested function, gcc pushes r10 over the return address.
 	mov	(%rsp), %r11
@@ -167,6 +169,50 @@ function cpu_run_on_stack
 	ret
 end cpu_run_on_stack
 
+	.macro	thunks name, target
+	.p2align 4
+	.hidden	\name
+function \name
+	.set	number, 0
+	.rept	THUNKS
+	endbr64
+	mov	$number, %ecx
+	jmp	\target
+	.p2align 4, 0xcc
+	.set	number, number + 1
+	.endr
+end \name
+	.endm
+
+	thunks	cpu_notify_thunks, threads_notify
+	thunks	cpu_signal_thunks, signal_entry
+
+// Jumps to the handler that `signals_dispatch` names, if any, in the frame that it has moved.
+	.hidden	signal_entry
+function signal_entry
+	mov	%rsp, %r8
+	mov	(%rsp), %r9
+	.irp	register, rdi, rsi, rdx
+	push	%\register
+	.cfi_adjust_cfa_offset 8
+	.endr
+	call	signals_dispatch
+	mov	%rax, %r11
+	mov	%rdx, %rcx
+	.irp	register, rdx, rsi, rdi
+	pop	%\register
+	.cfi_adjust_cfa_offset -8
+	.endr
+	test	%r11, %r11
+	jz	1f
+	.irp	register, rsi, rdx, rsp
+	add	%rcx, %\register
+	.endr
+	xor	%eax, %eax
+	jmp	*%r11
+1:	ret
+end signal_entry
+
 	.hidden	cpu_init
 function cpu_init
 	mov	%rbx, %r8
@@ -181,5 +227,29 @@ function cpu_init
 end cpu_init
 
 	.lcomm	has_xsave, 1
+
+// Unwinders know this by its bytes and its lack of rules, and gdb by its name. The section keeps a
+// `.text` in the library, without which gdb aborts.
+	.section .text.arcprof, "ax", @progbits
+	nop
+	.type	__restore_rt, @function
+__restore_rt:
+	mov	$15, %rax
+	syscall
+	.size	__restore_rt, . - __restore_rt
+
+	.section .data.rel.ro, "aw"
+	.p2align 3
+	.globl	cpu_signal_return
+	.hidden	cpu_signal_return
+cpu_signal_return:
+	.quad	__restore_rt
+
+	.section .note.gnu.property, "a"
+	.p2align 3
+	.long	4, 16, 5 // The sizes of the name and the content, and NT_GNU_PROPERTY_TYPE_0.
+	.asciz	"GNU"
+	.long	0xc0000002, 4, 3 // Fit for indirect branch tracking and a shadow stack.
+	.p2align 3
 
 	.section .note.GNU-stack, "", @progbits

@@ -2,11 +2,13 @@
 #ifndef ARCPROF_RUNTIME_CPU_X86_64_H
 #define ARCPROF_RUNTIME_CPU_X86_64_H
 
+#include <linux/audit.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 
 enum {
+	CPU_SECOND_ARGUMENT = 4,
 	CPU_FP = 6,
 	CPU_SP = 7,
 	CPU_RETURN = 16,
@@ -14,7 +16,11 @@ enum {
 	CPU_HAS_LINK_REGISTER = false,
 	CPU_CALL_SIZE = 7,
 	CPU_SIGNAL_CONTEXT = 0,
+	CPU_HANDLER_CONTEXT = 8,
+	CPU_RED_ZONE = 128,
 };
+
+#define CPU_AUDIT_ARCH AUDIT_ARCH_X86_64
 
 struct registers {
 	uint64_t value[CPU_REGISTERS];
@@ -52,16 +58,6 @@ static inline __attribute__((always_inline)) uint64_t cpu_take_next(uint64_t *co
 	return old;
 }
 
-static inline __attribute__((always_inline)) void cpu_capture(struct registers *out)
-{
-	__asm__ volatile("mov %%rbx, 3*8(%1); mov %%rbp, 6*8(%1); mov %%rsp, 7*8(%1);"
-			 "mov %%r12, 12*8(%1); mov %%r13, 13*8(%1); mov %%r14, 14*8(%1);"
-			 "mov %%r15, 15*8(%1); lea 0(%%rip), %0"
-			 : "=a"(out->pc)
-			 : "D"(out->value)
-			 : "memory");
-}
-
 static inline void cpu_interrupted(const ucontext_t *context, struct registers *out)
 {
 	static const uint8_t places[CPU_REGISTERS] = {
@@ -71,6 +67,39 @@ static inline void cpu_interrupted(const ucontext_t *context, struct registers *
 	for (unsigned i = 0; i < CPU_REGISTERS; i++)
 		out->value[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
 	out->pc = out->value[CPU_RETURN];
+}
+
+// `syscall` leaves the address after it in rcx.
+static inline long cpu_restarted_call(const ucontext_t *context)
+{
+	const greg_t *values = context->uc_mcontext.gregs;
+	return values[REG_RCX] == values[REG_RIP] + (long)sizeof(cpu_syscall_code) ? values[REG_RAX]
+										   : -1;
+}
+
+static inline void cpu_end_call(ucontext_t *context, long result)
+{
+	context->uc_mcontext.gregs[REG_RAX] = result;
+	context->uc_mcontext.gregs[REG_RIP] += (long)sizeof(cpu_syscall_code);
+}
+
+// Valgrind's documented request: rotations that add up to none, and an exchange that does nothing.
+static inline bool cpu_is_in_valgrind(void)
+{
+	uint64_t request[6] = { 0x1001 };
+	uint64_t answer = 0;
+	__asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi;"
+			 "xchg %%rbx, %%rbx"
+			 : "+d"(answer)
+			 : "a"(request)
+			 : "cc", "memory");
+	return answer;
+}
+
+static inline void cpu_moved_signal_frame(ucontext_t *copy, uint64_t distance)
+{
+	if (copy->uc_mcontext.fpregs)
+		copy->uc_mcontext.fpregs = (void *)((uint64_t)copy->uc_mcontext.fpregs + distance);
 }
 
 static inline uint64_t cpu_code_address(uint64_t address)

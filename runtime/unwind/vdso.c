@@ -18,14 +18,9 @@ static void write_symbol(struct writer *writer, uint32_t module, const char *nam
 void modules_name_vdso(struct writer *writer, struct peek *peek, const struct module *module,
 		       struct segments segments)
 {
-	const Elf64_Sym *symbols = segments_table(segments, DT_SYMTAB);
 	const char *names = segments_table(segments, DT_STRTAB);
-	const uint32_t *hash = segments_table(segments, DT_HASH);
-	if (!symbols || !names)
-		return;
-	// Without the old hash table to count them: the names follow the symbols.
-	const Elf64_Sym *end = hash ? symbols + hash[1] : (const Elf64_Sym *)names;
-	for (const Elf64_Sym *symbol = symbols; symbol + 1 <= end; symbol++) {
+	struct symbols symbols = segments_symbols(segments);
+	for (const Elf64_Sym *symbol = symbols.first; names && symbol < symbols.end; symbol++) {
 		if (symbol->st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC))
 			continue;
 		const char *name = names + symbol->st_name;

@@ -1,0 +1,165 @@
+// The ticks of a thread's perf event, which the observer opens and times at the thread's request.
+//
+// They must be independent of all that the program does. So the first comes after a random part of
+// a period, and the period is drawn anew from time to time.
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "runtime/collectors/sampler.h"
+#include "runtime/core/observer.h"
+#include "runtime/core/process.h"
+
+enum {
+	SLOWING = 300,		// The period grows by the time sampled so far, over this.
+	JITTER = 10,		// It varies by one part in this, either way.
+	SHORTEST_DELAY = 40000, // A tick repeats until it is answered, and must not starve that.
+	LATENCY = 30000,	// From a tick to its handler, at most.
+	FEWEST_TICKS = 32,	// Between two periods.
+	LEAST_SIGNAL_QUEUE = 512,
+};
+
+static uint64_t draw_period(struct sampler *sampler)
+{
+	uint64_t mean = MIN(store_header->first_period + LOAD(store_header->sampled) / SLOWING,
+			    store_header->period);
+	return mean - mean / JITTER + sampler_random(sampler, 2 * mean / JITTER);
+}
+
+// Steps of the golden ratio spread the first ticks of many short threads more evenly than chance.
+static uint64_t draw_delay(uint64_t period)
+{
+	return (ADD(store_header->phase, 0x9e3779b97f4a7c15U) >> 32) * period >> 32;
+}
+
+// The thread waits, and its clock with it, so the next tick comes exactly @p delay from here.
+static void set_delay(struct thread *thread, uint64_t delay, enum event_state state)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	struct recording_thread *record = thread->record;
+	delay = MAX(delay, SHORTEST_DELAY);
+	STORE(record->wanted_period, (uint32_t)delay);
+	if (!observer_ask(record)) {
+		STORE(record->wanted_period, 0);
+		observer_tell(record);
+		state = EVENT_WANTED;
+	} else if (!LOAD(record->period)) {
+		state = EVENT_REFUSED;
+	}
+	event->state = state;
+	event->last = system_clock(CLOCK_THREAD_CPUTIME_ID);
+	event->due = event->last + delay;
+}
+
+void event_ticks_start(struct thread *thread)
+{
+	struct sampler *sampler = sampler_of(thread);
+	if (sampler->event.state != EVENT_WANTED || !thread->record->id || !observer_is_prompt())
+		return;
+	// If a tick cannot be queued, the kernel sends SIGIO instead, which kills.
+	struct rlimit queue = { 0 };
+	bool is_refused = LOAD(store_header->lacks_perf_events);
+	if (is_refused || SYSCALL(prlimit64, 0, RLIMIT_SIGPENDING, NULL, &queue) != 0 ||
+	    queue.rlim_cur < LEAST_SIGNAL_QUEUE) {
+		if (!is_refused)
+			STORE(store_header->perf_errno, EAGAIN);
+		sampler->event.state = EVENT_REFUSED;
+		return;
+	}
+	sampler->event.period = draw_period(sampler);
+	sampler->event.count = 0;
+	sampler->event.next_change = FEWEST_TICKS;
+	set_delay(thread, draw_delay(sampler->event.period), EVENT_STARTING);
+}
+
+void event_ticks_stop(struct thread *thread)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	bool is_open = event->state >= EVENT_STARTING;
+	event->state = EVENT_REFUSED;
+	STORE(thread->record->wanted_period, 0);
+	if (is_open)
+		observer_ask(thread->record);
+}
+
+bool event_ticks_are_live(struct thread *thread)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	if (event->state >= EVENT_STARTING &&
+	    (!observer_is_alive() || !LOAD(thread->record->period)))
+		event->state = EVENT_WANTED;
+	return event->state >= EVENT_STARTING;
+}
+
+// The kernel drops a tick that falls in the kernel, so each that is missing stands for time there.
+static uint64_t book_dropped(struct thread *thread, uint64_t until)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	uint64_t dropped = until > event->due ? 1 + (until - event->due) / event->period : 0;
+	event->due += dropped * event->period;
+	event->last += dropped * event->period;
+	if (!LOAD(process.is_paused))
+		thread->record->kernel += dropped * event->period;
+	return dropped;
+}
+
+static uint64_t weigh_first(struct thread *thread, uint64_t now)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	uint64_t slack = MAX((event->due - event->last) / 2, LATENCY);
+	if (now + slack < event->due)
+		return 0;
+	if (book_dropped(thread, time_between(slack, now))) {
+		set_delay(thread, time_between(now, event->due), EVENT_STARTING);
+		return 0;
+	}
+	set_delay(thread, event->period, EVENT_STEADY);
+	return event->period;
+}
+
+// The observer acts a little later, and the event then begins a whole new period.
+static void change_period(struct thread *thread)
+{
+	struct sampler *sampler = sampler_of(thread);
+	sampler->event.next_change += MAX(FEWEST_TICKS, sampler->event.count / 16);
+	STORE(thread->record->wanted_period, (uint32_t)draw_period(sampler));
+	observer_tell(thread->record);
+	observer_wake();
+}
+
+static uint64_t weigh_steady(struct thread *thread, uint64_t now)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	uint64_t period = LOAD(thread->record->period) ?: event->period;
+	// Ticks that were queued behind a mask come all at once.
+	if (time_between(event->last, now) < MIN(period, event->period) / 8)
+		return 0;
+	bool is_changed = period != event->period;
+	event->period = period;
+	event->due = event->last + period;
+	book_dropped(thread, time_between(is_changed ? period : period / 2, now));
+	// The event counts time that a hypervisor took, which the thread's clock leaves out.
+	uint64_t weight = is_changed ? period : time_between(event->last, now);
+	event->last = now;
+	event->due = now + period;
+	if (++event->count >= event->next_change)
+		change_period(thread);
+	return weight;
+}
+
+uint64_t event_ticks_weigh(struct thread *thread, uint64_t now)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	uint64_t weight = event->state == EVENT_STEADY	   ? weigh_steady(thread, now)
+			  : event->state == EVENT_STARTING ? weigh_first(thread, now)
+							   : 0;
+	uint64_t enough = (store_header->period - store_header->first_period) * SLOWING;
+	if (LOAD(store_header->sampled) < enough && !LOAD(process.is_paused))
+		ADD(store_header->sampled, weight);
+	return weight;
+}
+
+void event_ticks_settle(struct thread *thread, uint64_t now)
+{
+	if (event_ticks_are_live(thread))
+		book_dropped(thread, time_between(LATENCY, now));
+}

@@ -1,0 +1,96 @@
+// What the parts of the sampling collector share. A thread has two sources of ticks, and neither
+// can signal it inside a system call: a perf event that counts in user mode only, and a CPU timer,
+// which the kernel runs on the way back to user mode. Times are on the thread's CPU clock.
+#ifndef ARCPROF_RUNTIME_SAMPLER_H
+#define ARCPROF_RUNTIME_SAMPLER_H
+
+#include "runtime/core/table.h"
+#include "runtime/core/thread.h"
+#include "runtime/unwind/unwind.h"
+
+enum event_state {
+	EVENT_REFUSED,
+	EVENT_WANTED,
+	EVENT_STARTING, // Its next tick is the first, which comes after a random part of a period.
+	EVENT_STEADY,
+};
+
+struct event_ticks {
+	enum event_state state;
+	uint64_t period;
+	uint64_t last, due;
+	uint64_t count, next_change;
+};
+
+struct timer_ticks {
+	int id; // The kernel's, or -1.
+	uint64_t last;
+	uint64_t user, all; // The clocks that count the kernel's ticks.
+	uint64_t sleeps;
+	uint64_t credit; // Toward the next sample, where the period is longer than a tick.
+	bool is_first;
+};
+
+/** Where a thread stood when its time off the CPU was last looked at. */
+struct off_cpu {
+	uint64_t wall, cpu;
+	uint64_t sleeps, preemptions, queued;
+};
+
+struct sampler {
+	struct event_ticks event;
+	struct timer_ticks timer;
+	struct off_cpu off_cpu;
+	struct index frames;
+	struct stack_bounds stack;
+	uint64_t random;
+
+	stopwatch cpu;
+	uint64_t earlier_cpu; // Of the threads that had its record before.
+	uint64_t last_pc, last_end;
+	uint64_t rest_until, owed; // After a deep stack, none is walked for a while.
+};
+
+static inline struct sampler *sampler_of(const struct thread *thread)
+{
+	return thread->states[COLLECTOR_SAMPLING];
+}
+
+/** Evenly from 0 up to @p limit, which is less than 2^32. */
+static inline uint64_t sampler_random(struct sampler *sampler, uint64_t limit)
+{
+	sampler->random = sampler->random * 6364136223846793005U + 1442695040888963407U;
+	return (sampler->random >> 32) * limit >> 32;
+}
+
+/** Ask for the perf event, if it is wanted and may be had. */
+void event_ticks_start(struct thread *thread);
+void event_ticks_stop(struct thread *thread);
+
+/** Whether it is ticking. If it has stopped, the timer's ticks stand for all time from now on. */
+bool event_ticks_are_live(struct thread *thread);
+
+/** The time that the event's tick at @p now stands for, which may be none. */
+uint64_t event_ticks_weigh(struct thread *thread, uint64_t now);
+
+/** Book the ticks that have been dropped since the last one. */
+void event_ticks_settle(struct thread *thread, uint64_t now);
+
+void timer_ticks_start(struct thread *thread);
+void timer_ticks_stop(struct thread *thread);
+void timer_ticks_restart(void);
+
+struct timer_tick {
+	uint64_t weight; // Which may be none.
+	bool is_in_kernel;
+};
+
+struct timer_tick timer_ticks_weigh(struct thread *thread, uint64_t now, bool only_kernel);
+
+/** Book what has passed since the last tick. */
+void timer_ticks_settle(struct thread *thread, uint64_t now);
+
+/** Make a system call that the timer's signal has restarted fail, if it would have without. */
+void restart_undo(struct thread *thread, ucontext_t *context);
+
+#endif

@@ -1,0 +1,73 @@
+#include "runtime/core/observer.h"
+
+#include <linux/futex.h>
+
+#include "runtime/core/store.h"
+
+// If it has been stopped, the program is held up once, for this long.
+enum { PATIENCE = 500000000, GLANCE = 20000000 };
+
+bool observer_is_alive(void)
+{
+	return LOAD(store_header->observer_lock[0]) & FUTEX_TID_MASK;
+}
+
+bool observer_is_prompt(void)
+{
+	return observer_is_alive() && !LOAD(store_header->is_late);
+}
+
+void observer_tell(struct recording_thread *thread)
+{
+	ADD(thread->asked, 1);
+	if (!thread->id || __atomic_exchange_n(&thread->is_listed, true, __ATOMIC_SEQ_CST))
+		return;
+	uint32_t first = LOAD(store_header->requests);
+	do
+		thread->next_request = first;
+	while (!SWAP_IF(store_header->requests, first, thread->id));
+}
+
+void observer_wake(void)
+{
+	ADD(store_header->bell, 1);
+	SYSCALL(futex, &store_header->bell, FUTEX_WAKE, 1);
+}
+
+static bool wait_for_change(const uint32_t *word, uint32_t known)
+{
+	static const struct timespec glance = { 0, GLANCE };
+	for (unsigned i = 0; i < PATIENCE / GLANCE && observer_is_prompt(); i++) {
+		SYSCALL(futex, word, FUTEX_WAIT, known, &glance);
+		if (LOAD(*word) != known)
+			return true;
+	}
+	STORE(store_header->is_late, true);
+	return false;
+}
+
+bool observer_ask(struct recording_thread *thread)
+{
+	STORE(thread->is_waiting, true);
+	observer_tell(thread);
+	observer_wake();
+	uint32_t answered;
+	while ((answered = LOAD(thread->answered)) != LOAD(thread->asked) && thread->id &&
+	       wait_for_change(&thread->answered, answered))
+		;
+	STORE(thread->is_waiting, false);
+	return answered == LOAD(thread->asked);
+}
+
+bool observer_wait_for_room(uint64_t end)
+{
+	for (;;) {
+		uint32_t growths = LOAD(store_header->growths);
+		if (end <= LOAD(store_header->backed))
+			return true;
+		if (LOAD(store_header->is_full) || !observer_is_prompt())
+			return false;
+		observer_wake();
+		wait_for_change(&store_header->growths, growths);
+	}
+}

@@ -1,0 +1,24 @@
+// Requests to the observer: `record`, which does from outside all that needs a descriptor.
+// Signals must be blocked.
+#ifndef ARCPROF_RUNTIME_OBSERVER_H
+#define ARCPROF_RUNTIME_OBSERVER_H
+
+#include "runtime/core/system.h"
+
+bool observer_is_alive(void);
+
+/** Whether it is worth waiting for. */
+bool observer_is_prompt(void);
+
+/** Have it look at @p thread when it next wakes. */
+void observer_tell(struct recording_thread *thread);
+
+void observer_wake(void);
+
+/** Have it look now, and wait until it has. False if that takes too long. */
+bool observer_ask(struct recording_thread *thread);
+
+/** Wait until the file reaches @p end. False if it will not, for now. */
+bool observer_wait_for_room(uint64_t end);
+
+#endif

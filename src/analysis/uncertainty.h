@@ -1,0 +1,31 @@
+// How far off a sampled amount may be.
+#ifndef ARCPROF_ANALYSIS_UNCERTAINTY_H
+#define ARCPROF_ANALYSIS_UNCERTAINTY_H
+
+/** Sums over samples, in a summary's unit. All zero is none. */
+struct uncertainty {
+	double sampled; // Their weights,
+	double squares; // and the squares of those.
+	double doubt; // The part of the weights that may belong elsewhere, however many there are.
+};
+
+static inline void uncertainty_add(struct uncertainty *sum, struct uncertainty more)
+{
+	sum->sampled += more.sampled;
+	sum->squares += more.squares;
+	sum->doubt += more.doubt;
+}
+
+/** What one sample stands for, as far as variance goes: the heavy ones count for more. */
+static inline double uncertainty_period(struct uncertainty sum)
+{
+	return sum.squares / sum.sampled;
+}
+
+/** How much of @p whole's doubt can be a bias of @p part, either way. */
+double uncertainty_bias(struct uncertainty part, struct uncertainty whole);
+
+/** Half the width of the 95% confidence interval for @p part's share of @p whole. */
+double uncertainty_half_width(struct uncertainty part, struct uncertainty whole);
+
+#endif

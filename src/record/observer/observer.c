@@ -1,0 +1,130 @@
+#include "record/observer/observer.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/clocks.h"
+
+enum {
+	CHORES_INTERVAL = 20000000,
+	OWN_DESCRIPTORS = 64,
+	SHORTEST_SLICE = 100000,
+	STACK_SIZE = 512 << 10,
+};
+
+// Threads wait for its answers, and sleepers must be seen on time. Since Linux 6.12, a thread that
+// asks for short slices gets a busy CPU sooner, though no more of it.
+static void ask_to_be_prompt(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} wishes = { 0 };
+	if (syscall(SYS_sched_getattr, 0, &wishes, sizeof(wishes), 0) == 0 &&
+	    wishes.policy == SCHED_OTHER) {
+		wishes.runtime = SHORTEST_SLICE;
+		syscall(SYS_sched_setattr, 0, &wishes, 0);
+	}
+	prctl(PR_SET_TIMERSLACK, 1);
+}
+
+static void sleep_until(struct recording_header *header, uint32_t bell, uint64_t time)
+{
+	struct timespec end = { (time_t)(time / NANOSECONDS), (long)(time % NANOSECONDS) };
+	syscall(SYS_futex, &header->bell, FUTEX_WAIT_BITSET, bell, &end, NULL,
+		FUTEX_BITSET_MATCH_ANY);
+}
+
+static struct error *observe(struct observer *observer)
+{
+	struct watch *watch = &observer->watch;
+	struct recording_header *header = watch->header;
+	bool uses_wall_clock = header->options & RECORDING_WALL_CLOCK;
+	for (uint64_t chores_due = watch->began + CHORES_INTERVAL;;) {
+		uint32_t bell = SHARED_LOAD(header->bell);
+		if (SHARED_LOAD(observer->is_to_stop))
+			return NULL;
+		SHARED_STORE(header->is_late, false);
+		TRY(threads_serve(watch));
+		raw_file_keep_ahead(watch->records.file);
+		uint64_t now = clocks_now(CLOCK_MONOTONIC);
+		if (uses_wall_clock && now >= watch->round_due)
+			TRY(waits_poll(watch, now));
+		if (now >= chores_due) {
+			TRY(processes_update(watch, now, 0));
+			threads_check_some(watch);
+			chores_due = now + CHORES_INTERVAL;
+		}
+		sleep_until(header, bell,
+			    uses_wall_clock ? MIN(watch->round_due, chores_due) : chores_due);
+	}
+}
+
+static void *run(void *argument)
+{
+	struct observer *observer = argument;
+	ask_to_be_prompt();
+	observer->failure = observe(observer);
+	// Nobody is to wait for an answer that will not come.
+	if (observer->failure)
+		SHARED_STORE(observer->watch.header->is_late, true);
+	return NULL;
+}
+
+static rlim_t raise_limit(int resource)
+{
+	struct rlimit limit = { 0 };
+	getrlimit(resource, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(resource, &limit);
+	return limit.rlim_cur;
+}
+
+void observer_start(struct observer *observer, struct raw_file *file)
+{
+	raise_limit(RLIMIT_CPU);
+	rlim_t descriptors = raise_limit(RLIMIT_NOFILE);
+	uint64_t now = clocks_now(CLOCK_MONOTONIC);
+	observer->watch = (struct watch){
+		.records.file = file,
+		.header = file->header,
+		.spare_descriptors = (int)MIN(descriptors, INT32_MAX) - OWN_DESCRIPTORS,
+		.began = now,
+		.random = now,
+	};
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	int failure = pthread_create(&observer->thread, &attributes, run, observer);
+	pthread_attr_destroy(&attributes);
+	observer->is_running = !failure;
+	if (failure) {
+		errno = failure;
+		observer->failure = error_from_errno("cannot start a thread");
+		SHARED_STORE(file->header->is_late, true);
+	}
+}
+
+struct error *observer_stop(struct observer *observer, pid_t program)
+{
+	struct recording_header *header = observer->watch.header;
+	uint64_t now = clocks_now(CLOCK_MONOTONIC);
+	if (observer->is_running) {
+		SHARED_STORE(observer->is_to_stop, true);
+		__atomic_add_fetch(&header->bell, 1, __ATOMIC_SEQ_CST);
+		syscall(SYS_futex, &header->bell, FUTEX_WAKE, 1);
+		pthread_join(observer->thread, NULL);
+	}
+	SHARED_STORE(header->is_late, true);
+	struct error *err = observer->failure ? observer->failure
+					      : processes_update(&observer->watch, now, program);
+	watch_deinit(&observer->watch);
+	return err;
+}

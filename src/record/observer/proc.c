@@ -1,0 +1,163 @@
+#include "record/observer/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { PATH_SIZE = 64, STATUS_SIZE = 8192 };
+
+int proc_open(struct task_id task, const char *name)
+{
+	char path[PATH_SIZE];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", task.pid, task.tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool proc_read(struct task_id task, const char *name, int fd, char *text, size_t size)
+{
+	int own = fd < 0 ? proc_open(task, name) : fd;
+	ssize_t length = own < 0 ? -1 : pread(own, text, size - 1, 0);
+	int failure = length ? errno : ESRCH;
+	if (own != fd)
+		close(own);
+	text[MAX(length, 0)] = '\0';
+	errno = failure;
+	return length > 0;
+}
+
+// The line is "PID (NAME) STATE ...".
+uint32_t proc_thread_count(pid_t pid)
+{
+	enum { FIELDS_TO_THREADS = 18 };
+	char text[512];
+	if (!proc_read((struct task_id){ pid, pid }, "stat", -1, text, sizeof(text)))
+		return 0;
+	const char *field = strrchr(text, ')');
+	bool is_zombie = field && text_starts_with(field, ") Z");
+	for (int i = 0; field && i < FIELDS_TO_THREADS; i++)
+		field = strchr(field + 1, ' ');
+	return field ? (uint32_t)MAX(strtol(field, NULL, 10) - is_zombie, 0) : 0;
+}
+
+static struct error *list_numbers(const char *folder, pid_list *out)
+{
+	struct error *err = NULL;
+	out->count = 0;
+	DIR *listing = opendir(folder);
+	for (struct dirent *entry; listing && !err && (entry = readdir(listing));)
+		if (text_is_digit(entry->d_name[0]))
+			err = VECTOR_PUSH(out, (pid_t)strtol(entry->d_name, NULL, 10));
+	if (listing)
+		closedir(listing);
+	return err;
+}
+
+struct error *proc_list_threads(pid_t pid, pid_list *out)
+{
+	char path[PATH_SIZE];
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return list_numbers(path, out);
+}
+
+uint32_t proc_pid_namespace(pid_t pid)
+{
+	char path[PATH_SIZE];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/%d/ns/pid", pid);
+	return stat(path, &status) == 0 ? (uint32_t)status.st_ino : 0;
+}
+
+// The last number on a line of the task's status.
+static uint64_t status_field(struct task_id task, const char *name, int base)
+{
+	char text[STATUS_SIZE];
+	char *line = proc_read(task, "status", -1, text, sizeof(text)) ? strstr(text, name) : NULL;
+	if (!line)
+		return 0;
+	*strchrnul(line + 1, '\n') = '\0';
+	return strtoull(strrchr(line, '\t'), NULL, base);
+}
+
+// From the newest on, which is the likeliest.
+struct error *proc_find_process(uint32_t pid_namespace, uint32_t inner, pid_t *out)
+{
+	SCOPED(vector_deinit) pid_list all = { 0 };
+	TRY(list_numbers("/proc", &all));
+	*out = 0;
+	for (uint32_t i = all.count; i-- && !*out;) {
+		pid_t pid = all.items[i];
+		if (proc_pid_namespace(pid) == pid_namespace &&
+		    status_field((struct task_id){ pid, pid }, "\nNSpid:\t", 10) == inner)
+			*out = pid;
+	}
+	return NULL;
+}
+
+struct error *proc_find_thread(pid_t pid, uint32_t inner, pid_t *out)
+{
+	SCOPED(vector_deinit) pid_list all = { 0 };
+	TRY(proc_list_threads(pid, &all));
+	*out = 0;
+	for (uint32_t i = all.count; i-- && !*out;)
+		if (status_field((struct task_id){ pid, all.items[i] }, "\nNSpid:\t", 10) == inner)
+			*out = all.items[i];
+	return NULL;
+}
+
+uint64_t proc_random_address(pid_t pid)
+{
+	Elf64_auxv_t entries[64] = { 0 };
+	proc_read((struct task_id){ pid, pid }, "auxv", -1, (char *)entries, sizeof(entries));
+	for (size_t i = 0; i < COUNT_OF(entries); i++)
+		if (entries[i].a_type == AT_RANDOM)
+			return entries[i].a_un.a_val;
+	return 0;
+}
+
+bool proc_is_pending(struct task_id task, int signal)
+{
+	return status_field(task, "\nSigPnd:\t", 16) >> (signal - 1) & 1;
+}
+
+uint32_t proc_own_filters(void)
+{
+	return (uint32_t)status_field((struct task_id){ getpid(), getpid() },
+				      "\nSeccomp_filters:\t", 10);
+}
+
+bool proc_schedule(struct task_id task, int fd, struct schedule *out)
+{
+	char text[3 * sizeof("18446744073709551615")];
+	bool is_read = proc_read(task, "schedstat", fd, text, sizeof(text));
+	char *rest = text;
+	out->run = strtoull(rest, &rest, 10);
+	out->queued = strtoull(rest, &rest, 10);
+	out->slices = strtoull(rest, &rest, 10);
+	return is_read || (errno == ENOENT && proc_read(task, "comm", -1, text, sizeof(text)));
+}
+
+// "running"; or the system call's number, its six arguments, SP and PC; or -1, SP and PC.
+enum task_state proc_state(struct task_id task, const struct unwind_cpu *cpu,
+			   struct unwind_registers *out)
+{
+	static const uint8_t x86_arguments[] = { 5, 4, 1, 10, 8, 9 };
+	char text[256];
+	if (!proc_read(task, "syscall", -1, text, sizeof(text)))
+		return errno == EPERM || errno == EACCES ? TASK_HIDDEN : TASK_GONE;
+	if (text_starts_with(text, "running"))
+		return TASK_RUNNING;
+	*out = (struct unwind_registers){ 0 };
+	char *rest = text;
+	bool has_arguments = strtol(rest, &rest, 10) >= 0;
+	for (unsigned i = 0; has_arguments && i < COUNT_OF(x86_arguments); i++)
+		unwind_set(out, cpu->machine == EM_X86_64 ? x86_arguments[i] : i,
+			   strtoull(rest, &rest, 16));
+	unwind_set(out, cpu->sp, strtoull(rest, &rest, 16));
+	out->pc = strtoull(rest, &rest, 16);
+	return out->pc ? TASK_BLOCKED : TASK_GONE;
+}

@@ -1,0 +1,141 @@
+// Follows the recorded processes. One that is killed while all its threads wait cannot say how long
+// it lived, so that is noted from here.
+#include <errno.h>
+#include <signal.h>
+#include <stddef.h>
+#include <unistd.h>
+
+#include "record/clocks.h"
+#include "record/observer/watch.h"
+
+static void destroy(struct watched_process *process)
+{
+	vector_deinit(&process->code.mappings);
+	vector_deinit(&process->strangers);
+	free(process);
+}
+
+static void forget_gone(struct watch *watch)
+{
+	threads_forget_gone(watch);
+	uint32_t kept = 0;
+	for (uint32_t i = 0; i < watch->processes.count; i++) {
+		struct watched_process *process = watch->processes.items[i];
+		if (process->is_gone)
+			destroy(process);
+		else
+			watch->processes.items[kept++] = process;
+	}
+	watch->processes.count = kept;
+}
+
+void watch_deinit(struct watch *watch)
+{
+	for (uint32_t i = 0; i < watch->processes.count; i++)
+		watch->processes.items[i]->is_gone = true;
+	forget_gone(watch);
+	vector_deinit(&watch->processes);
+	vector_deinit(&watch->threads);
+	vector_deinit(&watch->stack.frames);
+	code_files_deinit(&watch->files);
+	records_deinit(&watch->records);
+}
+
+struct watched_process *processes_find(const struct watch *watch, uint32_t id)
+{
+	for (uint32_t i = watch->processes.count; i--;)
+		if (watch->processes.items[i]->id == id)
+			return watch->processes.items[i];
+	return NULL;
+}
+
+// Of two records with one pid the later, whose id is greater, lives: not every `exec` is noted.
+static struct error *add_process(struct watch *watch, struct watched_process found)
+{
+	const struct recording_process *record = found.record;
+	found.is_brief = !records_at(&watch->records, found.id, RECORD_PROCESS, sizeof(*record));
+	uint32_t own_namespace = proc_pid_namespace(getpid());
+	found.is_foreign =
+		record->pid_namespace && own_namespace && record->pid_namespace != own_namespace;
+	found.pid = (pid_t)record->pid;
+	if (found.is_foreign)
+		TRY(proc_find_process(record->pid_namespace, record->pid, &found.pid));
+	for (uint32_t i = 0; found.pid && i < watch->processes.count; i++) {
+		struct watched_process *known = watch->processes.items[i];
+		if (known->pid == found.pid)
+			(known->id < found.id ? known : &found)->is_gone = true;
+	}
+	TRY(VECTOR_RESERVE(&watch->processes, 1));
+	struct watched_process *process = malloc(sizeof(*process));
+	if (!process)
+		return error_no_memory();
+	*process = found;
+	watch->processes.items[watch->processes.count++] = process;
+	return NULL;
+}
+
+struct error *processes_add_new(struct watch *watch)
+{
+	uint32_t newest = SHARED_LOAD(watch->header->newest_process);
+	uint64_t most = SHARED_LOAD(watch->header->allocated) / RECORDING_SLAB_ALIGNMENT;
+	uint32_t known = watch->newest_process;
+	watch->newest_process = newest;
+	for (uint32_t id = newest; id != known && most--;) {
+		struct recording_process *record =
+			records_at(&watch->records, id, RECORD_PROCESS,
+				   offsetof(struct recording_process, successor_path));
+		if (!record)
+			break;
+		// A child of `vfork` has a record for its `exec` alone, and no clock.
+		if (record->wall_seen)
+			TRY(add_process(watch,
+					(struct watched_process){ .id = id, .record = record }));
+		id = record->previous;
+	}
+	return NULL;
+}
+
+bool processes_is_native(struct watched_process *process)
+{
+	if (!process->is_checked) {
+		uint64_t address = proc_random_address(process->pid);
+		process->is_emulated = address && address != process->record->random_address;
+		process->is_checked = true;
+	}
+	return !process->is_emulated;
+}
+
+// What is not known to be CPU time would be taken for waiting.
+static struct error *look_inside(struct watch *watch, struct watched_process *process,
+				 uint32_t threads)
+{
+	clockid_t clock;
+	uint64_t cpu = clock_getcpuclockid(process->pid, &clock) == 0 ? clocks_now(clock) : 0;
+	if (cpu > SHARED_LOAD(process->record->cpu_seen))
+		SHARED_STORE(process->record->cpu_seen, cpu);
+	return threads > process->thread_count ? threads_find_strangers(watch, process) : NULL;
+}
+
+struct error *processes_update(struct watch *watch, uint64_t now, pid_t just_ended)
+{
+	TRY(processes_add_new(watch));
+	bool uses_wall_clock = watch->header->options & RECORDING_WALL_CLOCK;
+	for (uint32_t i = 0; i < watch->processes.count; i++) {
+		struct watched_process *process = watch->processes.items[i];
+		uint32_t threads = 0;
+		if (process->pid && uses_wall_clock)
+			threads = proc_thread_count(process->pid);
+		else if (process->pid)
+			threads = kill(process->pid, 0) == 0 || errno != ESRCH;
+		// An `exec` may fail, so a process that began one is still watched.
+		bool is_running =
+			!process->is_gone && SHARED_LOAD(process->record->state) == PROCESS_RUNNING;
+		if (is_running && process->pid && (threads || process->pid == just_ended))
+			SHARED_STORE(process->record->wall_seen, now);
+		if (is_running && uses_wall_clock && !process->is_brief && threads)
+			TRY(look_inside(watch, process, threads));
+		process->is_gone |= !threads;
+	}
+	forget_gone(watch);
+	return NULL;
+}

@@ -1,0 +1,100 @@
+#include "record/observer/records.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { SLAB_SIZE = 16 << 10, LEAST_VIEW = 4 << 20 };
+
+void records_deinit(struct records *records)
+{
+	for (uint32_t i = 0; i < records->views.count; i++)
+		munmap(records->views.items[i].start, records->views.items[i].size);
+	vector_deinit(&records->views);
+	hash_index_deinit(&records->keys);
+}
+
+// The program can write anywhere in the file, so no offset is trusted.
+static uint8_t *reach(struct records *records, uint64_t offset, size_t size)
+{
+	uint64_t end = offset + size;
+	if (offset < RECORDING_HEADER_SIZE || end > raw_file_size(records->file, end))
+		return NULL;
+	if (!records->views.count || end > VECTOR_LAST(&records->views).size) {
+		struct records_view view = { .size = (size_t)MAX(2 * end, LEAST_VIEW) };
+		if (error_discard(VECTOR_RESERVE(&records->views, 1)))
+			return NULL;
+		view.start = mmap(NULL, view.size, PROT_READ | PROT_WRITE, MAP_SHARED,
+				  records->file->fd, 0);
+		if (view.start == MAP_FAILED)
+			return NULL;
+		records->views.items[records->views.count++] = view;
+	}
+	return VECTOR_LAST(&records->views).start + offset;
+}
+
+void *records_at(struct records *records, uint32_t id, enum recording_kind kind, size_t size)
+{
+	struct recording_head *head = (void *)reach(records, (uint64_t)id * RECORDING_WORD, size);
+	return head && head->kind == kind && (size_t)head->words * RECORDING_WORD >= size ? head
+											  : NULL;
+}
+
+void records_trouble(const struct records *records, enum recording_trouble trouble)
+{
+	__atomic_fetch_or(&records->file->header->troubles, trouble, __ATOMIC_SEQ_CST);
+}
+
+static bool add_slab(struct records *records)
+{
+	struct recording_header *header = records->file->header;
+	uint64_t offset = SHARED_LOAD(header->allocated);
+	struct recording_slab *slab;
+	do {
+		raw_file_keep_ahead(records->file);
+		slab = offset + SLAB_SIZE <= RECORDING_MOST_BYTES
+			       ? (void *)reach(records, offset, SLAB_SIZE)
+			       : NULL;
+		if (!slab)
+			return false;
+	} while (!__atomic_compare_exchange_n(&header->allocated, &offset, offset + SLAB_SIZE,
+					      false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+	slab->size = SLAB_SIZE;
+	slab->used = sizeof(*slab);
+	SHARED_STORE(slab->magic, RECORDING_SLAB_MAGIC);
+	records->slab = slab;
+	records->slab_offset = offset;
+	return true;
+}
+
+struct error *records_add(struct records *records, const void *record, size_t size, uint32_t *out)
+{
+	uint16_t words = (uint16_t)((size + RECORDING_WORD - 1) / RECORDING_WORD);
+	uint32_t room = words * (uint32_t)RECORDING_WORD;
+	*out = 0;
+	if ((!records->slab || records->slab->used > SLAB_SIZE - room) && !add_slab(records)) {
+		records_trouble(records, TROUBLE_NO_SPACE);
+		return NULL;
+	}
+	uint32_t used = records->slab->used;
+	struct recording_head *head = memcpy((uint8_t *)records->slab + used, record, size);
+	head->words = words;
+	SHARED_STORE(records->slab->used, used + room);
+	*out = (uint32_t)((records->slab_offset + used) / RECORDING_WORD);
+	return NULL;
+}
+
+struct error *records_intern(struct records *records, const struct recording_key *key, size_t size,
+			     uint32_t *out)
+{
+	uint32_t hash = hash_pair(key->address, key->from ^ (uint64_t)key->module << 35);
+	HASH_FOR_EACH(&records->keys, hash, id) {
+		const struct recording_key *known = records_at(records, id, key->head.kind, size);
+		*out = id;
+		if (known && known->address == key->address && known->from == key->from &&
+		    known->module == key->module)
+			return NULL;
+	}
+	struct recording_time longest = { .key = *key };
+	TRY(records_add(records, &longest, size, out));
+	return *out ? hash_index_add(&records->keys, hash, *out) : NULL;
+}

@@ -1,0 +1,139 @@
+// Takes the stack of a thread that is asleep, from its process's memory.
+#include <string.h>
+#include <sys/uio.h>
+
+#include "record/observer/watch.h"
+
+enum { PAGE = 4096, PAGES = 4 };
+
+struct reader {
+	struct watch *watch;
+	struct watched_thread *thread;
+	uint64_t start, size; // Of what is in `bytes`.
+	unsigned reads;
+	uint8_t bytes[PAGES * PAGE];
+};
+
+const struct unwind_cpu *wait_stack_cpu(void)
+{
+#ifdef __aarch64__
+	return unwind_cpu_find(EM_AARCH64);
+#else
+	return unwind_cpu_find(EM_X86_64);
+#endif
+}
+
+// A page at a time, as a piece is copied whole or not at all.
+static void fill(struct reader *r, uint64_t address)
+{
+	struct iovec pieces[PAGES];
+	size_t count = r->reads++ ? PAGES : PAGES / 2;
+	r->start = address / PAGE * PAGE;
+	for (size_t i = 0; i < count; i++)
+		pieces[i] = (struct iovec){ (void *)(uintptr_t)(r->start + i * PAGE), PAGE };
+	struct iovec into = { r->bytes, sizeof(r->bytes) };
+	ssize_t size = process_vm_readv(r->thread->task.tid, &into, 1, pieces, count, 0);
+	r->size = size > 0 ? (uint64_t)size : 0;
+}
+
+static bool holds(const struct reader *r, uint64_t address)
+{
+	return address - r->start < r->size && r->size - (address - r->start) >= sizeof(uint64_t);
+}
+
+static bool read_word(void *context, uint64_t address, uint64_t *out)
+{
+	struct reader *r = context;
+	if (!holds(r, address))
+		fill(r, address);
+	if (holds(r, address))
+		memcpy(out, r->bytes + (address - r->start), sizeof(*out));
+	return holds(r, address);
+}
+
+static struct error *find_place(void *context, uint64_t address, bool is_likely,
+				struct unwind_place *out)
+{
+	struct reader *r = context;
+	struct live_code *code = &r->thread->process->code;
+	if (is_likely && !live_code_find(code, address))
+		TRY(live_code_refresh(code, &r->watch->files, r->thread->task));
+	return live_code_place(live_code_find(code, address), r->thread->task, out);
+}
+
+static bool is_still_asleep(struct watched_thread *thread)
+{
+	uint64_t slices = thread->schedule.slices;
+	return proc_schedule(thread->task, thread->schedule_fd, &thread->schedule) &&
+	       thread->schedule.slices == slices;
+}
+
+static struct error *add_frame(struct watch *watch, enum recording_frame_type type,
+			       uint64_t address, uint32_t module, uint32_t *leaf)
+{
+	struct recording_key key = { .head.kind = RECORD_FRAME,
+				     .module = module,
+				     .address = address,
+				     .from = (uint64_t)type << 32 | *leaf };
+	return records_intern(&watch->records, &key, sizeof(struct recording_frame), leaf);
+}
+
+static struct error *add_code_frame(struct watch *watch, struct watched_thread *thread,
+				    struct unwound_frame frame, uint32_t *leaf)
+{
+	struct code_mapping *mapping =
+		live_code_find(&thread->process->code, frame.address - frame.is_return);
+	bool has_file = mapping && mapping->file;
+	if (has_file)
+		TRY(live_code_store(mapping, thread->task, &watch->records));
+	if (has_file && !mapping->module) {
+		*leaf = 0;
+		return NULL;
+	}
+	return add_frame(watch, frame.is_return ? FRAME_RETURN : FRAME_EXACT, frame.address,
+			 has_file ? mapping->module : 0, leaf);
+}
+
+static struct error *store_stack(struct watch *watch, struct watched_thread *thread, uint32_t *leaf)
+{
+	const struct recording_process *process = thread->process->record;
+	if (!watch->stack.is_whole) {
+		TRY(add_frame(watch, FRAME_TRUNCATED, 0, 0, leaf));
+		if (!*leaf)
+			return NULL;
+	}
+	for (uint32_t i = watch->stack.frames.count; i--;) {
+		struct unwound_frame frame = watch->stack.frames.items[i];
+		if (frame.address >= process->own_start && frame.address < process->own_end)
+			continue;
+		TRY(frame.is_signal ? add_frame(watch, FRAME_SIGNAL, 0, 0, leaf)
+				    : add_code_frame(watch, thread, frame, leaf));
+		if (!*leaf)
+			break;
+	}
+	return NULL;
+}
+
+struct error *wait_stack_take(struct watch *watch, struct watched_thread *thread,
+			      struct unwind_registers registers, uint32_t *out)
+{
+	struct watched_process *process = thread->process;
+	struct reader r;
+	r.watch = watch;
+	r.thread = thread;
+	r.reads = 0;
+	*out = 0;
+	// Most stacks fit the first copy, and the thread is then free to wake during the walk.
+	fill(&r, registers.values[wait_stack_cpu()->sp]);
+	if (!is_still_asleep(thread))
+		return NULL;
+
+	uint32_t unloads = SHARED_LOAD(process->record->unloads);
+	process->code.is_fresh = false;
+	if (unloads != process->unloads)
+		TRY(live_code_refresh(&process->code, &watch->files, thread->task));
+	process->unloads = unloads;
+	struct unwind_target target = { wait_stack_cpu(), { read_word, &r }, find_place };
+	TRY(stack_walk(&target, registers, RECORDING_MOST_FRAMES, &watch->stack));
+	return r.reads == 1 || is_still_asleep(thread) ? store_stack(watch, thread, out) : NULL;
+}

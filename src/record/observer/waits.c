@@ -1,0 +1,147 @@
+// Samples the threads that are asleep, without waking them.
+//
+// Time is cut into rounds, and one random moment stands for each. Looking at thousands of idle
+// threads in every round would take a whole CPU, so one that has long been idle is looked at in one
+// random round of the next several, and that stands for them all. How many is fixed before the
+// round is drawn, which keeps the estimate unbiased.
+#include "record/clocks.h"
+#include "record/observer/watch.h"
+
+enum {
+	SLOWING = 300,	   // Rounds grow by the time since the start, over this,
+	FASTEST = 500000,  // from this, unless --rate says otherwise.
+	IDLE_LOOKS = 8000, // In a second, over all the idle threads.
+	IDLE_PARTS = 8,	   // A thread is left alone for at most this part of its idle time.
+	REST_PER_WORK = 4,
+	ATTEMPTS = 3,
+	RESERVED_DESCRIPTORS = 256, // For perf events, which cannot do without.
+};
+
+static uint64_t draw(struct watch *watch, uint64_t limit)
+{
+	watch->random = watch->random * 6364136223846793005U + 1442695040888963407U;
+	return (uint64_t)((double)(watch->random >> 11) * 0x1p-53 * (double)limit);
+}
+
+static bool has_moved(struct schedule before, struct schedule after)
+{
+	return !after.slices || after.slices != before.slices || after.run != before.run;
+}
+
+static struct error *find_time(struct watch *watch, struct watched_thread *thread)
+{
+	struct unwind_registers registers;
+	uint32_t leaf = 0;
+	thread->time = 0;
+	for (unsigned i = 0; i < ATTEMPTS && !leaf; i++) {
+		enum task_state state = proc_state(thread->task, wait_stack_cpu(), &registers);
+		if (state == TASK_HIDDEN)
+			records_trouble(&watch->records, TROUBLE_WAITS_HIDDEN);
+		if (state != TASK_BLOCKED)
+			return NULL;
+		TRY(wait_stack_take(watch, thread, registers, &leaf));
+	}
+	struct recording_key key = { .head.kind = RECORD_TIME,
+				     .module = thread->id,
+				     .address = SOURCE_BLOCKED,
+				     .from = leaf };
+	return leaf ? records_intern(&watch->records, &key, sizeof(struct recording_time),
+				     &thread->time)
+		    : NULL;
+}
+
+// The runtime cannot read the clocks of a thread that it does not know.
+static void note_stranger(struct watched_thread *thread, struct schedule schedule, uint64_t now)
+{
+	struct recording_thread *record = thread->record;
+	stopwatch wall = SHARED_LOAD(thread->process->record->wall);
+	record->seen = stopwatch_read(wall, now);
+	if (record->run && !stopwatch_is_stopped(wall))
+		record->cpu += time_between(record->run, schedule.run);
+	record->run = schedule.run;
+}
+
+static bool is_worth_a_look(struct watch *watch, struct watched_thread *thread)
+{
+	struct watched_process *process = thread->process;
+	if (!thread->task.tid || process->is_gone ||
+	    SHARED_LOAD(process->record->state) != PROCESS_RUNNING ||
+	    SHARED_LOAD(thread->record->has_ended) || SHARED_LOAD(thread->record->is_waiting))
+		return false;
+	if (!processes_is_native(process))
+		records_trouble(&watch->records, TROUBLE_WAITS_EMULATED);
+	return !process->is_emulated;
+}
+
+// A thread that has been woken, but has had no CPU yet, still stands where it slept.
+static struct error *look(struct watch *watch, struct watched_thread *thread, uint64_t weight,
+			  uint64_t now)
+{
+	struct schedule schedule;
+	if (thread->schedule_fd < 0 && watch->spare_descriptors > RESERVED_DESCRIPTORS) {
+		thread->schedule_fd = proc_open(thread->task, "schedstat");
+		watch->spare_descriptors -= thread->schedule_fd >= 0;
+	}
+	if (!proc_schedule(thread->task, thread->schedule_fd, &schedule)) {
+		thread->task.tid = 0;
+		return NULL;
+	}
+	SHARED_STORE(thread->record->queued, schedule.queued);
+	if (thread->is_stranger)
+		note_stranger(thread, schedule, now);
+	bool has_run = has_moved(thread->schedule, schedule);
+	if (has_run)
+		thread->idle_since = now;
+	if (stopwatch_is_stopped(SHARED_LOAD(thread->process->record->wall)))
+		return NULL;
+	if (has_run || !thread->time) {
+		thread->schedule = schedule;
+		TRY(find_time(watch, thread));
+	}
+	struct recording_time *time =
+		records_at(&watch->records, thread->time, RECORD_TIME, sizeof(*time));
+	if (time)
+		recording_time_add(time, weight);
+	return NULL;
+}
+
+static struct error *take_turn(struct watch *watch, struct watched_thread *thread, uint64_t weight,
+			       uint64_t now)
+{
+	if (!thread->turns_left) {
+		uint64_t most = (uint64_t)watch->threads.count * NANOSECONDS / IDLE_LOOKS;
+		uint64_t idle = thread->idle_since ? now - thread->idle_since : 0;
+		thread->turns = MAX(MIN(idle / IDLE_PARTS, most) / watch->round_length, 1);
+		thread->turns_left = thread->turns;
+		thread->chosen_turn = draw(watch, thread->turns);
+	}
+	return --thread->turns_left == thread->chosen_turn && is_worth_a_look(watch, thread)
+		       ? look(watch, thread, weight * thread->turns, now)
+		       : NULL;
+}
+
+static uint64_t next_length(const struct watch *watch, uint64_t now, uint64_t work)
+{
+	const struct recording_header *header = watch->header;
+	uint64_t length = header->first_period == header->period
+				  ? header->period
+				  : MIN(FASTEST + (now - watch->began) / SLOWING, header->period);
+	return MAX(length, REST_PER_WORK * work);
+}
+
+struct error *waits_poll(struct watch *watch, uint64_t now)
+{
+	// If the observer is late, the round lasts until it comes.
+	uint64_t end = MAX(watch->round_start + watch->round_length, now);
+	uint64_t cpu = clocks_now(CLOCK_THREAD_CPUTIME_ID);
+	for (uint32_t i = 0; watch->round_length && i < watch->threads.count; i++) {
+		TRY(take_turn(watch, &watch->threads.items[i], end - watch->round_start, now));
+	}
+	// A mean, since opening a file makes one round long, and says nothing of the next.
+	watch->round_work +=
+		(clocks_now(CLOCK_THREAD_CPUTIME_ID) - cpu) / 16 - watch->round_work / 16;
+	watch->round_start = end;
+	watch->round_length = next_length(watch, now, watch->round_work);
+	watch->round_due = end + draw(watch, watch->round_length);
+	return NULL;
+}

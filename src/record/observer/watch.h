@@ -1,0 +1,91 @@
+// What the parts of the observer share: the processes and threads that it knows to be alive.
+#ifndef ARCPROF_RECORD_OBSERVER_WATCH_H
+#define ARCPROF_RECORD_OBSERVER_WATCH_H
+
+#include "record/observer/live_code.h"
+
+struct watched_process {
+	uint32_t id;
+	struct recording_process *record; // If it is brief, only the first fields are there.
+	bool is_brief;			  // Its runtime has its own timers, and asks for nothing.
+	pid_t pid;			  // 0 if it cannot be found.
+	bool is_foreign;		  // In another namespace.
+	bool is_checked, is_emulated;
+	bool is_gone;
+	uint32_t thread_count;
+	pid_list strangers; // Threads that the runtime did not know at the last look.
+	struct live_code code;
+	uint32_t unloads; // When that was read.
+};
+
+struct watched_thread {
+	uint32_t id;
+	struct recording_thread *record;
+	struct watched_process *process;
+	uint32_t running_tid;
+	struct task_id task; // Its tid is 0 if it cannot be found.
+	bool is_stranger;    // The runtime does not know it, so the record is ours.
+	int event;	     // A descriptor, or -1, as is the next.
+	int schedule_fd;
+	uint64_t known_run; // Its CPU time by its own record, and then by the kernel's,
+	uint64_t run_then;  // when the first last moved.
+
+	uint64_t turns, turns_left, chosen_turn; // The rounds that one look stands for.
+	struct schedule schedule;		 // When it was last found blocked,
+	uint32_t time;				 // and the record for that stack, or 0.
+	uint64_t idle_since;
+};
+
+/** All zero, with the file of `records` set, watches nothing. */
+struct watch {
+	struct records records;
+	struct recording_header *header;
+	VECTOR(struct watched_process *) processes;
+	VECTOR(struct watched_thread) threads;
+	uint32_t newest_process;
+	uint32_t next_to_check; // Among the threads.
+	int spare_descriptors;
+	bool has_tried_perf_events;
+	uint64_t began, random;
+	uint64_t round_start, round_length, round_due;
+	uint64_t round_work;
+
+	struct code_files files;
+	struct unwound_stack stack;
+};
+
+void watch_deinit(struct watch *watch);
+
+/** Take in the processes that have joined. */
+struct error *processes_add_new(struct watch *watch);
+struct watched_process *processes_find(const struct watch *watch, uint32_t id);
+
+/** Whether its runtime runs on this CPU, and not in an emulator. */
+bool processes_is_native(struct watched_process *process);
+
+/** Forget those that have ended, and note that the others have lived until @p now. */
+struct error *processes_update(struct watch *watch, uint64_t now, pid_t just_ended);
+
+/** Answer all requests. */
+struct error *threads_serve(struct watch *watch);
+
+/** Look after a few of them, in turn. */
+void threads_check_some(struct watch *watch);
+
+/** Watch the threads that the runtime does not know, once they have been seen twice. */
+struct error *threads_find_strangers(struct watch *watch, struct watched_process *process);
+void threads_forget_gone(struct watch *watch);
+
+/** Make the thread's perf event tick every @p period of its CPU time, or with 0 close it. */
+void perf_ticks_set(struct watch *watch, struct watched_thread *thread, uint32_t period);
+
+/** Take the sample of the present round, which is due, and plan the next. */
+struct error *waits_poll(struct watch *watch, uint64_t now);
+
+/** The leaf of a blocked thread's stack in the recording; 0 if it woke, or there is no room. */
+struct error *wait_stack_take(struct watch *watch, struct watched_thread *thread,
+			      struct unwind_registers registers, uint32_t *out);
+
+const struct unwind_cpu *wait_stack_cpu(void);
+
+#endif

@@ -1,0 +1,93 @@
+#include "record/relay.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STATUS_SIGNALLED = 128 };
+
+void relay_init(struct relay *relay)
+{
+	*relay = (struct relay){ 0 };
+	// A fault of our own is delivered whatever the mask, and then ends us.
+	sigfillset(&relay->awaited);
+	sigprocmask(SIG_BLOCK, &relay->awaited, &relay->mask);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &relay->on_child);
+	relay->witness = witness_start();
+}
+
+void relay_deinit(struct relay *relay)
+{
+	witness_deinit(&relay->witness);
+	// What is left of the run is ours, with our own handlers for faults, and our own stops.
+	static const int own[] = { SIGBUS, SIGSEGV, SIGABRT, SIGTSTP, SIGTTIN, SIGTTOU };
+	sigset_t set;
+	sigemptyset(&set);
+	for (size_t i = 0; i < sizeof(own) / sizeof(*own); i++)
+		if (!sigismember(&relay->mask, own[i]))
+			sigaddset(&set, own[i]);
+	while (sigtimedwait(&set, NULL, &(struct timespec){ 0 }) > 0)
+		;
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+void relay_restore(const struct relay *relay)
+{
+	sigaction(SIGCHLD, &relay->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &relay->mask, NULL);
+}
+
+static bool is_job_control(int signal)
+{
+	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+// Of our own children, files and limits. An alarm that we inherited was set for the program.
+static bool is_about_us(const siginfo_t *info)
+{
+	bool is_from_kernel = info->si_code > 0;
+	return is_from_kernel ? info->si_signo == SIGCHLD || info->si_signo == SIGXCPU
+			      : info->si_code == SI_USER && info->si_pid == getpid();
+}
+
+void relay_pass_next(struct relay *relay, pid_t program)
+{
+	siginfo_t info;
+	int signal = sigwaitinfo(&relay->awaited, &info);
+	if (signal < 0 || is_about_us(&info))
+		return;
+	relay->was_interrupted |= signal == SIGINT;
+	relay->was_asked_to_stop =
+		is_job_control(signal) || (relay->was_asked_to_stop && signal != SIGCONT);
+	if (witness_also_got(&relay->witness, signal))
+		return;
+	if (info.si_code == SI_QUEUE)
+		sigqueue(program, signal, info.si_value);
+	else
+		kill(program, signal);
+}
+
+static void take_default_action(int signal)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, signal);
+	sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	raise(signal);
+	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+// Whoever stops the program alone will continue it alone, and we would stay stopped for ever.
+void relay_follow_stop(struct relay *relay, int signal)
+{
+	if (!relay->was_asked_to_stop)
+		return;
+	relay->was_asked_to_stop = false;
+	take_default_action(is_job_control(signal) ? signal : SIGTSTP);
+}
+
+void relay_die_of(int signal)
+{
+	take_default_action(signal);
+	_Exit(STATUS_SIGNALLED + signal);
+}

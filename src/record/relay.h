@@ -1,0 +1,36 @@
+// Passes the signals that are sent to `record` on to the program, for which they are meant.
+#ifndef ARCPROF_RECORD_RELAY_H
+#define ARCPROF_RECORD_RELAY_H
+
+#include <signal.h>
+
+#include "record/witness.h"
+
+struct relay {
+	sigset_t awaited;
+	struct witness witness;
+	bool was_interrupted; // By SIGINT.
+	bool was_asked_to_stop;
+
+	// What arcprof inherited, which the program is to inherit in turn.
+	sigset_t mask;
+	struct sigaction on_child;
+};
+
+/** From here on signals are blocked, and they stay so, so that the profile can be saved. */
+void relay_init(struct relay *relay);
+void relay_deinit(struct relay *relay);
+
+/** In the child, before it becomes the program. */
+void relay_restore(const struct relay *relay);
+
+/** Wait for one signal, which may be SIGCHLD. */
+void relay_pass_next(struct relay *relay, pid_t program);
+
+/** The program stands stopped by @p signal. If `record` was asked to stop too, it does. */
+void relay_follow_stop(struct relay *relay, int signal);
+
+/** End as the program did. A shell leaves a loop on Ctrl-C only if its command dies of that. */
+_Noreturn void relay_die_of(int signal);
+
+#endif
