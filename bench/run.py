@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import analyser
+import calibration
 import histogram
 import html_report
 import opimport
@@ -18,6 +19,7 @@ SUITES = {
     "scale": scale.functions,
     "merge": scale.merging,
     "recorder": recorder.run,
+    "calibration": calibration.run,
     "perf": perf.against_perf_report,
     "opimport": opimport.against_copy,
     "histogram": histogram.against_baseline,

@@ -35,7 +35,8 @@ enum {
 	RECORDING_MOST_FRAMES = 4096,
 	RECORDING_MOST_ENDED = 4096, // Threads of a process, before new ones share records.
 	RECORDING_MOST_MARKS = 128,
-	RECORDING_ROOM = 1 << 20, // What `record` keeps ahead of the program.
+	RECORDING_QUEUE_ROOM = 512, // Signals that must fit the queue, for perf events to be safe.
+	RECORDING_ROOM = 1 << 20,   // What `record` keeps ahead of the program.
 
 	// The C library keeps this signal for cancelling threads. A program can neither block,
 	// handle nor wait for it, and it is queued, so a tick never hides a real one.
@@ -66,6 +67,8 @@ enum recording_trouble {
 	TROUBLE_WAITS_EMULATED = 1 << 13,
 	TROUBLE_OTHER_LIBC = 1 << 14, // A library calls hooks that the runtime cannot replace.
 };
+
+enum recording_queue { QUEUE_IS_IN_USE = 1 << 0, QUEUE_IS_SHORT = 1 << 1 };
 
 struct recording_header {
 	char magic[8];
@@ -105,6 +108,8 @@ struct recording_header {
 	int32_t perf_errno;  // Why it could not open the last event that it could not.
 	int32_t space_errno; // The same for growing the file.
 	uint32_t is_full;
+	uint32_t signal_queue; // News of that, for the next request.
+	uint32_t unused;
 	uint32_t observer_lock[16]; // A robust mutex. Its first word names a live owner, or none.
 };
 
@@ -218,15 +223,16 @@ struct recording_thread {
 	uint32_t id;
 	char name[16];
 
-	uint64_t cpu;	 // Outside pauses, as are the next three, which are parts of it.
-	uint64_t kernel; // By the perf event's ticks that fell there, and so were dropped.
-	uint64_t masked; // While the signal was blocked.
-	uint64_t lost;	 // In samples for which there was no room.
-	uint64_t run;	 // CPU time with the pauses,
-	uint64_t ticked; // and what the kernel's ticks made of it.
-	uint64_t wakes;	 // Its start, and each time that it went to sleep by itself.
-	uint64_t queued; // Time spent waiting for a CPU, when the observer last looked,
-	uint64_t slices; // and how often it had been given one.
+	uint64_t starting; // CPU time before its ticks began.
+	uint64_t cpu;	   // Outside pauses, as are the next three, which are parts of it.
+	uint64_t kernel;   // By the perf event's ticks that fell there, and so were dropped.
+	uint64_t masked;   // While the signal was blocked.
+	uint64_t lost;	   // In samples for which there was no room.
+	uint64_t run;	   // CPU time with the pauses,
+	uint64_t ticked;   // and what the kernel's ticks made of it.
+	uint64_t wakes;	   // Its start, and each time that it went to sleep by itself.
+	uint64_t queued;   // Time spent waiting for a CPU, when the observer last looked,
+	uint64_t slices;   // and how often it had been given one.
 
 	// The observer makes the thread's perf event match these.
 	uint32_t running_tid;	  // Or 0.

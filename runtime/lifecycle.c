@@ -2,6 +2,7 @@
 #include "runtime/core/lifecycle.h"
 
 #include <limits.h>
+#include <sys/resource.h>
 
 #include "runtime/collectors/collector.h"
 #include "runtime/core/libc.h"
@@ -212,6 +213,15 @@ static void begin_recording(void)
 	lifecycle_begin_thread(lifecycle_prepare_thread());
 }
 
+// What is left under the limit is then the program's.
+static bool is_cramped(uint64_t size)
+{
+	enum { LEAST_ROOM = 2 << 20 };
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	SYSCALL(prlimit64, 0, RLIMIT_AS, NULL, &limit);
+	return limit.rlim_cur < size + LEAST_ROOM;
+}
+
 static void join(char **environment)
 {
 	const char *path = text_variable(environment, RECORDING_VARIABLE);
@@ -222,9 +232,9 @@ static void join(char **environment)
 		return;
 	read_settings(environment);
 	exec_init(path);
-	// Its tools would report the unwinder's probes as faults of the program.
-	if (cpu_is_in_valgrind()) {
-		store_trouble(TROUBLE_VALGRIND);
+	// Valgrind would report the unwinder's probes as faults of the program.
+	if (cpu_is_in_valgrind() || is_cramped(confinement.size)) {
+		store_trouble(cpu_is_in_valgrind() ? TROUBLE_VALGRIND : TROUBLE_NO_MEMORY);
 		process_begin(0);
 		return;
 	}

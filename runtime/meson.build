@@ -53,6 +53,7 @@ wrapper_sources = files(
   'interpose/confinement.c',
   'interpose/exec.c',
   'interpose/loader.c',
+  'interpose/signal_queue.c',
   'interpose/signal_stacks.c',
   'interpose/signals.c',
   'interpose/threads.c',

@@ -15,7 +15,6 @@ enum {
 	SHORTEST_DELAY = 40000, // A tick repeats until it is answered, and must not starve that.
 	LATENCY = 30000,	// From a tick to its handler, at most.
 	FEWEST_TICKS = 32,	// Between two periods.
-	LEAST_SIGNAL_QUEUE = 512,
 };
 
 static uint64_t draw_period(struct sampler *sampler)
@@ -59,7 +58,7 @@ void event_ticks_start(struct thread *thread)
 	struct rlimit queue = { 0 };
 	bool is_refused = LOAD(store_header->lacks_perf_events);
 	if (is_refused || SYSCALL(prlimit64, 0, RLIMIT_SIGPENDING, NULL, &queue) != 0 ||
-	    queue.rlim_cur < LEAST_SIGNAL_QUEUE) {
+	    queue.rlim_cur < RECORDING_QUEUE_ROOM) {
 		if (!is_refused)
 			STORE(store_header->perf_errno, EAGAIN);
 		sampler->event.state = EVENT_REFUSED;

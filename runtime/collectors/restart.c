@@ -1,7 +1,9 @@
-// The timer's tick never interrupts a system call. But if another signal does, both are delivered
-// on the way out, and the first decides whether the call starts again. Ours would always say so.
+// A tick never interrupts a system call. But if something else does, the tick is
+// delivered on the way out, and as the first handler to run it decides what becomes of the call.
+// This makes the outcome what it would have been without it.
 #include <errno.h>
 #include <linux/futex.h>
+#include <time.h>
 
 #include "runtime/collectors/sampler.h"
 
@@ -27,8 +29,10 @@ static bool always_restarts(long number, const struct registers *registers)
 	}
 }
 
+enum next_handler { HANDLER_NONE, HANDLER_RESTARTS, HANDLER_INTERRUPTS };
+
 // The kernel takes the lowest first.
-static bool next_handler_interrupts(const ucontext_t *context)
+static enum next_handler find_next_handler(const ucontext_t *context)
 {
 	signal_set pending = 0;
 	SYSCALL(rt_sigpending, &pending, sizeof(pending));
@@ -37,18 +41,67 @@ static bool next_handler_interrupts(const ucontext_t *context)
 		struct system_action action = { 0 };
 		SYSCALL(rt_sigaction, __builtin_ctzll(pending) + 1, NULL, &action, sizeof(pending));
 		if (action.handler != SIG_DFL && action.handler != SIG_IGN)
-			return !(action.flags & SA_RESTART);
+			return action.flags & SA_RESTART ? HANDLER_RESTARTS : HANDLER_INTERRUPTS;
 	}
-	return false;
+	return HANDLER_NONE;
 }
 
-void restart_undo(struct thread *thread, ucontext_t *context)
+// For these the kernel keeps what is left of the wait, until a handler returns.
+static bool can_resume(long number, const struct registers *registers)
+{
+	switch (number) {
+#ifdef SYS_poll
+	case SYS_poll:
+#endif
+	case SYS_nanosleep:
+	case SYS_restart_syscall:
+		return true;
+	case SYS_clock_nanosleep:
+		return !(registers->value[CPU_SECOND_ARGUMENT] & TIMER_ABSTIME);
+	case SYS_futex:
+		return !always_restarts(number, registers) && registers->value[CPU_FOURTH_ARGUMENT];
+	default:
+		return false;
+	}
+}
+
+static void end_call(ucontext_t *context)
+{
+	cpu_set_result(context, -EINTR);
+	cpu_skip(context, sizeof(cpu_syscall_code));
+}
+
+bool restart_mend(struct peek *peek, ucontext_t *context, bool is_in_kernel)
 {
 	struct registers registers;
 	cpu_interrupted(context, &registers);
-	if (!always_restarts(cpu_restarted_call(context), &registers) &&
-	    peek_matches(thread_peek(thread), registers.pc, cpu_syscall_code,
-			 sizeof(cpu_syscall_code)) &&
-	    next_handler_interrupts(context))
-		cpu_end_call(context, -EINTR);
+	if (registers.pc == (uint64_t)cpu_resume_unmasked) {
+		// This tick has come between the two steps, so it takes over the second.
+		end_call(context);
+		cpu_skip(context, CPU_LOAD_SIZE);
+		return find_next_handler(context) == HANDLER_NONE;
+	}
+	long number = cpu_restarted_call(context);
+	// Any tick can fall between the kernel's plan to resume a wait and the call that does.
+	bool resumes = number == SYS_restart_syscall;
+	if ((resumes || (is_in_kernel && !always_restarts(number, &registers))) &&
+	    peek_matches(peek, registers.pc, cpu_syscall_code, sizeof(cpu_syscall_code))) {
+		enum next_handler next = find_next_handler(context);
+		if (resumes || next == HANDLER_INTERRUPTS)
+			end_call(context);
+		return resumes && next == HANDLER_NONE;
+	}
+	uint64_t call = registers.pc - sizeof(cpu_syscall_code);
+	return is_in_kernel && (long)registers.value[CPU_RESULT] == -EINTR &&
+	       peek_is_readable(peek, call - CPU_CALL_SIZE, CPU_CALL_SIZE) &&
+	       peek_matches(peek, call, cpu_syscall_code, sizeof(cpu_syscall_code)) &&
+	       can_resume(cpu_ended_call(context), &registers) &&
+	       find_next_handler(context) == HANDLER_NONE;
+}
+
+// If a handler of the program's did cut the wait short, it has returned, and this gives EINTR
+// again.
+void restart_resume(ucontext_t *context)
+{
+	cpu_set_result(context, cpu_resume_wait(&context->uc_sigmask));
 }

@@ -90,7 +90,10 @@ struct timer_tick timer_ticks_weigh(struct thread *thread, uint64_t now, bool on
 /** Book what has passed since the last tick. */
 void timer_ticks_settle(struct thread *thread, uint64_t now);
 
-/** Make a system call that the timer's signal has restarted fail, if it would have without. */
-void restart_undo(struct thread *thread, ucontext_t *context);
+/** True if `restart_resume` is to follow, outside the job. */
+bool restart_mend(struct peek *peek, ucontext_t *context, bool is_in_kernel);
+
+/** Go on with a wait that was only stopped and continued. It unblocks the signals. */
+void restart_resume(ucontext_t *context);
 
 #endif

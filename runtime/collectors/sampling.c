@@ -18,6 +18,7 @@ struct tick_job {
 	struct thread *thread;
 	ucontext_t *context;
 	bool is_from_event;
+	bool resumes_wait;
 };
 
 // A thread's CPU stopwatch follows a pause only when that thread reads it.
@@ -103,13 +104,12 @@ static bool is_in_delivery(const struct sampler *sampler, const ucontext_t *cont
 	return registers.pc == sampler->last_pc && now < sampler->last_end + DELIVERY;
 }
 
-static void on_timer(const struct tick_job *job, uint64_t now)
+static void on_timer(struct tick_job *job, uint64_t now)
 {
 	struct thread *thread = job->thread;
 	bool has_event = event_ticks_are_live(thread);
 	struct timer_tick tick = timer_ticks_weigh(thread, now, has_event);
-	if (tick.is_in_kernel)
-		restart_undo(thread, job->context);
+	job->resumes_wait = restart_mend(thread_peek(thread), job->context, tick.is_in_kernel);
 	thread_note_name(thread);
 	if (tick.weight && !LOAD(process.is_paused) &&
 	    !(has_event && is_in_delivery(sampler_of(thread), job->context, now)))
@@ -119,13 +119,14 @@ static void on_timer(const struct tick_job *job, uint64_t now)
 
 static void tick_job(void *argument)
 {
-	const struct tick_job *job = argument;
+	struct tick_job *job = argument;
 	uint64_t now = read_clock(job->thread);
 	thread_store(job->thread);
 	if (!job->is_from_event) {
 		on_timer(job, now);
 		return;
 	}
+	job->resumes_wait = restart_mend(thread_peek(job->thread), job->context, false);
 	uint64_t weight = event_ticks_weigh(job->thread, now);
 	if (weight && !LOAD(process.is_paused))
 		take_sample(job, SOURCE_EVENT, weight, now);
@@ -138,9 +139,11 @@ bool sampling_tick(const siginfo_t *info, ucontext_t *context)
 		return false;
 	bool is_wanted = process.is_current && *process.is_current && !LOAD(process.is_confined);
 	struct tick_job job = { is_wanted ? thread_of_signal(context) : NULL, context,
-				is_from_event };
+				.is_from_event = is_from_event };
 	if (job.thread && !job.thread->is_busy)
 		thread_run_blocked(job.thread, tick_job, &job);
+	if (job.resumes_wait)
+		restart_resume(context);
 	return true;
 }
 
@@ -159,6 +162,8 @@ static bool begin_thread(struct thread *thread)
 	timer_ticks_start(thread);
 	// No tick can stand for what came before, which shows as unsampled.
 	sampler->cpu = sampler->timer.last;
+	if (thread->tid != process.pid && !LOAD(process.is_paused))
+		thread->record->starting += sampler->timer.last;
 	sampler->earlier_cpu = thread->record->cpu;
 	read_clock(thread);
 	if (process.uses_wall_clock)

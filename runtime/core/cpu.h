@@ -1,7 +1,8 @@
 // What differs between CPUs. Each has a header and an assembly file under cpu/.
 //
 // The header gives, with registers numbered as DWARF numbers them:
-//	CPU_REGISTERS, CPU_SP, CPU_FP, CPU_RETURN, CPU_SECOND_ARGUMENT
+//	CPU_REGISTERS, CPU_SP, CPU_FP, CPU_RETURN
+//	CPU_SECOND_ARGUMENT, CPU_FOURTH_ARGUMENT, CPU_RESULT	of a system call
 //	CPU_HAS_LINK_REGISTER	a call leaves the stack alone
 //	cpu_syscall		which leaves errno alone
 //	cpu_increment		safe against the thread's own signal handlers
@@ -12,7 +13,10 @@
 //	cpu_sigreturn_code	and CPU_SIGNAL_CONTEXT, the context's offset from SP there
 //	cpu_syscall_code	where a thread stands whose system call is to be restarted
 //	cpu_restarted_call	its number, if the thread may be standing there for that reason
-//	cpu_end_call		make that call return instead
+//	cpu_ended_call		the number of the one that has just returned, or -1
+//	cpu_set_result		of that one
+//	cpu_skip		so many bytes of code
+//	CPU_LOAD_SIZE		of the instruction that loads a system call's number
 //	cpu_jump_target		of a function that is only a jump, or 0
 //	cpu_is_in_valgrind
 //	CPU_RED_ZONE		what a signal leaves alone below the stack pointer
@@ -38,6 +42,10 @@ void cpu_init(void);
  * argument: to `signals_dispatch`, and to `threads_notify`.
  */
 extern const char cpu_signal_thunks[], cpu_notify_thunks[];
+
+/** Set @p mask, and from `cpu_resume_unmasked` on make the system call `restart_syscall`. */
+long cpu_resume_wait(const void *mask);
+extern const char cpu_resume_unmasked[];
 
 /** What the kernel needs for a handler to return to, or NULL. */
 extern void *const cpu_signal_return;

@@ -28,6 +28,8 @@ static uint32_t status_field(const char *status, const char *name)
 {
 	for (; *status; status++) {
 		const char *value = text_after(status, name);
+		while (value && *value == ' ')
+			value++;
 		if (value)
 			return text_number(value);
 	}
@@ -44,6 +46,7 @@ struct confinement confinement_inherited(const char *recording)
 		return (struct confinement){ 0 };
 	uint32_t filters = status_field(status, "\nSeccomp_filters:\t");
 	return (struct confinement){
+		.size = (uint64_t)status_field(status, "\nVmSize:\t") << 10,
 		.is_traced = status_field(status, "\nTracerPid:\t"),
 		.is_filtered = filters && store_peek(recording, &header) &&
 			       filters > header.filters &&
@@ -73,8 +76,10 @@ __attribute__((noinline)) static void before_seccomp(bool is_strict, long filter
 {
 	if (!confinement_allows_calls())
 		return;
-	enum verdict verdict =
-		is_strict ? FILTER_HARMFUL : judge((const struct sock_fprog *)filter);
+	// Under a filter the kernel refuses the strict mode.
+	enum verdict verdict = !is_strict ? judge((const struct sock_fprog *)filter)
+			       : SYSCALL(prctl, PR_GET_SECCOMP) ? FILTER_INVALID
+								: FILTER_HARMFUL;
 	if (verdict == FILTER_HARMLESS)
 		STORE(store_header->has_harmless_filter, true);
 	if (verdict != FILTER_HARMFUL)

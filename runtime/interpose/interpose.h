@@ -31,6 +31,7 @@ long signal_stacks_change(const stack_t *stack, stack_t *old);
 uint64_t signal_stacks_move_frame(uint64_t sp, const ucontext_t *context, bool wants_signal_stack);
 
 struct confinement {
+	uint64_t size; // Of the address space so far.
 	bool is_traced;
 	bool is_filtered; // By seccomp, in a way that is not known to be harmless.
 };

@@ -94,16 +94,14 @@ struct error *analysis_choose_event(struct inputs *inputs, const char *metric,
 {
 	const struct profile *profile = &inputs->profile;
 	metric = metric ? full_event_name(profile, metric) : NULL;
-	*out = metric ? NULL : profile_main_event(profile);
-	for (uint32_t i = 0; metric && i < profile->events.count; i++)
-		if (strcmp(profile->events.items[i].type.name, metric) == 0)
-			*out = &profile->events.items[i];
+	*out = metric ? profile_find_event(profile, metric) : profile_main_event(profile);
 	const char *others;
 	TRY(list_events(&inputs->files.arena, profile, *out, &others));
 	if (metric && !*out)
 		return error_usage("%s has no event '%s'; it has %s", inputs->name, metric,
 				   *others ? others : "none");
-	if (metric || !*out || !*others)
+	const struct event *parts[WALL_PARTS];
+	if (metric || !*out || !*others || profile_find_parts(profile, *out, parts))
 		return NULL;
 	return warnings_add(warnings,
 			    "this shows the event %s; %s also has %s, which --metric chooses",
@@ -150,6 +148,13 @@ struct error *analysis_run(struct analysis_settings *settings, struct arguments 
 		TRY(analysis_choose_event(inputs, settings->metric, warnings, &event));
 		TRY(summary_named(&inputs->profile, event, &settings->summary, &out->summary));
 		TRY(summary_add_static_calls(&out->summary));
+		const struct event *parts[WALL_PARTS];
+		if (settings->wants_parts && !settings->metric &&
+		    profile_find_parts(&inputs->profile, event, parts))
+			out->part_count = WALL_PARTS;
+		for (uint32_t i = 0; i < out->part_count; i++)
+			TRY(summary_named(&inputs->profile, parts[i], &settings->summary,
+					  &out->parts[i]));
 	} else {
 		TRY(summary_estimate(&inputs->gmon.profile, program->object, &program->table,
 				     &settings->summary, &out->summary));
@@ -164,6 +169,8 @@ struct error *analysis_run(struct analysis_settings *settings, struct arguments 
 void analysis_deinit(struct analysis *analysis)
 {
 	summary_deinit(&analysis->summary);
+	for (uint32_t i = 0; i < analysis->part_count; i++)
+		summary_deinit(&analysis->parts[i]);
 	inputs_deinit(&analysis->inputs);
 }
 

@@ -51,6 +51,7 @@ struct analysis_settings {
 	struct input_options input;
 	struct summary_options summary;
 	const char *metric;
+	bool wants_parts; // Of the main metric, each summarised too.
 };
 
 /** Take any of the options above. */
@@ -66,6 +67,8 @@ struct error *analysis_choose_event(struct inputs *inputs, const char *metric,
 struct analysis {
 	struct inputs inputs;
 	struct summary summary;
+	struct summary parts[WALL_PARTS];
+	uint32_t part_count;
 };
 
 struct error *analysis_run(struct analysis_settings *settings, struct arguments operands,

@@ -98,13 +98,26 @@ static struct error *read_named_operand(const struct loader *loader, uint32_t *n
 	const struct profile *profile = &loader->inputs->profile;
 	uint32_t known = profile->events.count;
 	uint64_t before = weight_of_events(profile, known);
+	const struct event *wall = profile_find_event(profile, "wall");
+	uint64_t wall_before = wall ? wall->weight : 0;
 	for (; *next < files->profiles.count &&
 	       files->profiles.items[*next].operand == first->operand;
 	     ++*next)
 		if (!files->profiles.items[*next].format->is_of_one_program)
 			TRY(read_named_file(loader, &files->profiles.items[*next]));
-	if (loader->options->chooses_event || !known || profile->events.count == known ||
-	    weight_of_events(profile, known) != before)
+	if (loader->options->chooses_event || !known)
+		return NULL;
+	// Both clocks' recordings have CPU time, but the wall time shown would be of only some.
+	wall = profile_find_event(profile, "wall");
+	bool adds_wall = wall && wall->weight > wall_before;
+	bool adds_known = weight_of_events(profile, known) != before;
+	if (profile_find_event(profile, "wait") && before && adds_known &&
+	    adds_wall != (wall_before > 0))
+		return error_new(
+			"%s counts '%s', and other inputs count '%s', so they cannot be summed; "
+			"give them one at a time, or add --metric cpu",
+			first->path, adds_wall ? "wall" : "cpu", adds_wall ? "cpu" : "wall");
+	if (profile->events.count == known || adds_known)
 		return NULL;
 	return error_new("%s counts '%s', and other inputs count '%s', so they cannot be summed; "
 			 "give them one at a time",

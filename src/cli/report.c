@@ -162,6 +162,7 @@ static struct error *settle_format(struct settings *settings)
 							 : "--by");
 	settings->analysis.summary.needs_few_arcs =
 		presentation == presentations && !settings->views;
+	settings->analysis.wants_parts = settings->analysis.summary.needs_few_arcs;
 	settings->analysis.input.needs_lines = (settings->views | presentation->needs) & VIEW_LINES;
 	settings->analysis.input.needs_names =
 		(settings->views | presentation->needs) & VIEW_GROUPS;
@@ -242,6 +243,8 @@ static struct error *present(const struct settings *settings, struct analysis *a
 		.sorted_by = (enum summary_order)settings->order,
 		.source_options = &settings->sources,
 		.omits_source = settings->omits_source,
+		.companions = analysis->parts,
+		.companion_count = analysis->part_count,
 	};
 	TRY(add_views(settings, warnings, &views, &report));
 	TRY(summary_sort(report.summary, report.sorted_by, &report.order));

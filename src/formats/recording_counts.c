@@ -40,6 +40,10 @@ static struct error *read_call(struct count_reader *c, uint32_t number)
 	uint32_t arc[2];
 	TRY(recording_location(c->reader, call.from_module, call.key.from, true, &arc[0]));
 	TRY(locate_hook(c->reader, &call, &arc[1]));
+	struct profile *profile = c->reader->profile;
+	if (arc[1] != NONE)
+		profile->modules.items[profile->locations.items[arc[1]].module].has_raw_calls =
+			true;
 	return add_count(c, RECORD_CALL, number, arc, COUNT_OF(arc));
 }
 

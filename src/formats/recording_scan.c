@@ -4,7 +4,7 @@
 
 static const uint32_t least_sizes[RECORD_KINDS] = {
 	[RECORD_PROCESS] = offsetof(struct recording_process, successor_path),
-	[RECORD_THREAD] = offsetof(struct recording_thread, cpu),
+	[RECORD_THREAD] = offsetof(struct recording_thread, starting),
 	[RECORD_MODULE] = sizeof(struct recording_module),
 	[RECORD_SYMBOL] = sizeof(struct recording_symbol),
 	[RECORD_FRAME] = sizeof(struct recording_frame),

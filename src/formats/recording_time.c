@@ -167,6 +167,8 @@ static struct error *finish_cpu(struct time_reader *t, const struct recorded_thr
 	uint64_t masked = MIN(record->masked, record->cpu);
 	bool has_samples = thread->estimate.scales[SOURCE_EVENT] > 0 && record->kernel;
 	TRY(profile_sum(&t->reader->processes[thread->process].thread_time, record->cpu));
+	TRY(profile_sum(&t->reader->processes[thread->process].thread_time, record->starting));
+	TRY(add_unsampled(t, CLOCK_CPU, thread->context, UNSAMPLED_THREADS, record->starting));
 	TRY(add_unsampled(t, CLOCK_CPU, thread->context, UNSAMPLED_MASKED, masked));
 	TRY(add_unsampled(t, CLOCK_CPU, thread->context, UNSAMPLED_EXPLAINED,
 			  MIN(record->lost, record->cpu - masked)));

@@ -35,6 +35,7 @@ core_sources += files(
   'solaris_elf.c',
   'static_calls.c',
   'symbol_index.c',
+  'tail_jumps.c',
   'unwind/frame_rules.c',
   'unwind/prologue.c',
   'unwind/stack_walk.c',

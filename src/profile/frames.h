@@ -10,6 +10,7 @@
 #define UNSAMPLED_NAME "[unsampled]" // Time that the kernel counted and no sample covered.
 #define HOOKS_NAME "[arcprof hooks]" // Time spent counting calls and blocks.
 #define TRUNCATED_NAME "[truncated]" // The root of a stack whose outer frames were lost.
+#define TAIL_CALL_NAME "[tail call]" // Whichever function jumped to the callee.
 
 enum { FRAMES_INLINE_LIMIT = 1000 }; // The most frames that one location may have.
 

@@ -125,6 +125,24 @@ uint64_t profile_even_squares(const struct sample *sample)
 		       : squares;
 }
 
+const struct event *profile_find_event(const struct profile *profile, const char *name)
+{
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		if (strcmp(profile->events.items[i].type.name, name) == 0)
+			return &profile->events.items[i];
+	return NULL;
+}
+
+bool profile_find_parts(const struct profile *profile, const struct event *event,
+			const struct event *parts[WALL_PARTS])
+{
+	parts[0] = profile_find_event(profile, "cpu");
+	parts[1] = profile_find_event(profile, "wait");
+	return profile->events.count == WALL_PARTS + 1 &&
+	       event == profile_find_event(profile, "wall") && event && parts[0] && parts[1] &&
+	       event->weight - parts[0]->weight == parts[1]->weight;
+}
+
 static bool outranks(const struct event *a, const struct event *b)
 {
 	if (a->type.is_preferred != b->type.is_preferred)

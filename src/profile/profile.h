@@ -43,8 +43,9 @@ struct module {
 	enum offset_origin origin;
 	bool must_be_named; // Whatever this machine has at its path is something else.
 	struct abi abi;
-	bool is_program;     // It is what was run, and not a library.
-	bool has_lines;	     // Its frames came from debug information, so none can be improved.
+	bool is_program;    // It is what was run, and not a library.
+	bool has_lines;	    // Its frames came from debug information, so none can be improved.
+	bool has_raw_calls; // Those of its calls that have no names yet are as a -pg hook saw them.
 	bool calls_by_glibc; // Its calls were counted by glibc's `mcount`, with that one's faults.
 };
 
@@ -237,6 +238,15 @@ static inline struct error *profile_sum(uint64_t *total, uint64_t value)
 enum metric_kind profile_arc_kind(const struct profile *profile);
 
 uint64_t profile_histogram_samples(const struct profile *profile);
+
+/** NULL if there is none of this name. */
+const struct event *profile_find_event(const struct profile *profile, const char *name);
+
+enum { WALL_PARTS = 2 };
+
+/** Whether @p event is wall time, and the only others are its parts: CPU time and waiting. */
+bool profile_find_parts(const struct profile *profile, const struct event *event,
+			const struct event *parts[WALL_PARTS]);
 
 /** The event to show unless the user names one. NULL if there is none. */
 const struct event *profile_main_event(const struct profile *profile);

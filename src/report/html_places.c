@@ -114,6 +114,7 @@ static struct error *add_leaf(struct builder *b, struct html_leaf leaf)
 			continue;
 		same->time += leaf.time;
 		same->samples += leaf.samples;
+		uncertainty_add(&same->uncertainty, leaf.uncertainty);
 		return NULL;
 	}
 	TRY(VECTOR_PUSH(&b->places->leaves, leaf));
@@ -136,7 +137,8 @@ struct error *html_places_build(const struct report *report, struct html_places 
 					  .row = from->row,
 					  .group = report->groups->of_leaf[i],
 					  .time = from->time,
-					  .samples = from->samples };
+					  .samples = from->samples,
+					  .uncertainty = from->uncertainty };
 		if (b.site_of)
 			leaf.site = b.site_of[from->stack];
 		else

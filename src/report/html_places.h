@@ -17,6 +17,7 @@ struct html_leaf {
 	uint32_t site; // Without measured stacks, a place.
 	uint32_t node, row, group;
 	double time, samples;
+	struct uncertainty uncertainty;
 };
 
 /** All zero is empty. */

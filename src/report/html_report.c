@@ -182,7 +182,7 @@ static void write_places(struct output *out, const struct html_places *places,
 }
 
 static void write_leaves(struct output *out, const struct html_places *places,
-			 const struct html_order *order)
+			 const struct html_order *order, bool is_weighted)
 {
 	const struct html_leaf *leaves = places->leaves.items;
 	const uint32_t *ids = order->leaves.ids;
@@ -194,6 +194,12 @@ static void write_leaves(struct output *out, const struct html_places *places,
 	HTML_COLUMN(out, ",\"group\":", i, count, html_index(out, leaves[ids[i]].group));
 	HTML_COLUMN(out, ",\"time\":", i, count, json_number(out, leaves[ids[i]].time));
 	HTML_COLUMN(out, ",\"samples\":", i, count, json_number(out, leaves[ids[i]].samples));
+	if (is_weighted) {
+		HTML_COLUMN(out, ",\"period\":", i, count,
+			    json_number(out, uncertainty_period(leaves[ids[i]].uncertainty)));
+		HTML_COLUMN(out, ",\"doubt\":", i, count,
+			    json_number(out, leaves[ids[i]].uncertainty.doubt));
+	}
 	output_char(out, '}');
 }
 
@@ -217,7 +223,7 @@ struct error *html_report_write(struct output *out, const struct report *report)
 	output_text(out, ",\"nodes\":");
 	write_tree(out, &summary->nodes, &order.nodes, NULL);
 	write_places(out, &places, &order);
-	write_leaves(out, &places, &order);
+	write_leaves(out, &places, &order, report->summary->uncertainties);
 	output_text(out, ",\"files\":");
 	TRY(html_sources_write(out, report, &places, &order.files));
 	output_text(out, "}" HTML_AFTER_PROFILE);

@@ -5,6 +5,29 @@
 #include "report/json.h"
 #include "report/json_views.h"
 
+// By name, which does not depend on the order of the inputs.
+static void write_metrics(struct output *out, const struct summary *summary)
+{
+	const struct profile *profile = summary->roster.profile;
+	uint32_t count = profile ? profile->events.count : 0;
+	output_text(out, ",\n  \"metrics\": [");
+	if (!count)
+		json_string(out, summary->metric);
+	for (const char *last = NULL, *next; count; last = next) {
+		next = NULL;
+		for (uint32_t i = 0; i < count; i++) {
+			const char *name = profile->events.items[i].type.name;
+			if ((!last || strcmp(name, last) > 0) && (!next || strcmp(name, next) < 0))
+				next = name;
+		}
+		if (!next)
+			break;
+		output_text(out, last ? ", " : "");
+		json_string(out, next);
+	}
+	output_char(out, ']');
+}
+
 static void write_totals(struct output *out, const struct summary *summary)
 {
 	output_text(out, "{\n  \"schema\": 1,\n  \"total_seconds\": ");
@@ -17,6 +40,7 @@ static void write_totals(struct output *out, const struct summary *summary)
 	json_string(out, summary->unit);
 	output_text(out, ",\n  \"metric\": ");
 	json_string(out, summary->metric);
+	write_metrics(out, summary);
 	output_text(out, ",\n  \"total_value\": ");
 	json_number(out, summary->total);
 	output_text(out, ",\n  \"inclusive\": ");

@@ -40,6 +40,7 @@ core_sources += files(
   'text_grid.c',
   'text_groups.c',
   'text_lines.c',
+  'text_metrics.c',
   'text_neighbours.c',
   'text_report.c',
   'text_static.c',

@@ -27,6 +27,9 @@ struct report {
 	const struct source_options *source_options;
 	bool omits_source; // The output is to hold no text of source files.
 
+	struct summary *companions; // The parts of its metric, if the presentation shows them.
+	uint32_t companion_count;
+
 	// Each is NULL unless the user asked for it or the presentation needs it.
 	const struct lines *lines;
 	const struct groups *groups;

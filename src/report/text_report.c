@@ -102,6 +102,7 @@ static uint32_t rows_that_fit(const struct report *report, const struct neighbou
 	if (!screen->lines)
 		return USUAL_ROWS;
 	size_t taken = OTHER_LINES + neighbours_height(neighbours) + wrapped_height(screen, notes);
+	taken += (size_t)report->companion_count * (TEXT_METRIC_ROWS + 3);
 	for (size_t i = 0; i < report->warnings->messages.count; i++)
 		taken += 1 + wrapped_height(screen, report->warnings->messages.items[i]);
 	size_t free_lines = screen->lines > taken ? screen->lines - taken : 0;
@@ -189,6 +190,7 @@ struct error *text_report_write(struct output *out, const struct report *report)
 	TRY(write_remainder(&page, report, shown));
 	TRY(neighbours_write(&page, &neighbours));
 	TRY(text_static_write(&page, report));
+	TRY(text_metrics_write(&page, report));
 	if (*notes)
 		output_char(out, '\n');
 	return page_prose(&page, INK_DIM, "%s", notes);

@@ -8,4 +8,8 @@ struct error *text_groups_write(struct page *page, const struct report *report);
 struct error *text_tree_write(struct page *page, const struct report *report);
 struct error *text_lines_write(struct page *page, const struct report *report);
 
+enum { TEXT_METRIC_ROWS = 3 };
+
+struct error *text_metrics_write(struct page *page, const struct report *report);
+
 #endif

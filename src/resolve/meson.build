@@ -25,6 +25,7 @@ core_sources += files(
   'summable.c',
   'symbolise.c',
   'symbols.c',
+  'tail_calls.c',
   'trace_calls.c',
   'trace_counts.c',
   'trace_fit.c',

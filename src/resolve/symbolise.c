@@ -4,6 +4,7 @@
 #include "profile/frames.h"
 #include "resolve/block_lines.h"
 #include "resolve/offsets.h"
+#include "resolve/tail_calls.h"
 #include "resolve/unrun_calls.h"
 
 /** The work on one module. */
@@ -166,6 +167,45 @@ static struct error *resolve_module(struct profile *profile,
 	return object ? debug_info_warn(object, warnings) : NULL;
 }
 
+/** The passes over the modules that count calls stay open, as a tail call can cross between them.
+ */
+struct passes {
+	struct arena arena;
+	struct pass *items; // By module, as is the next.
+	struct namer **kept;
+	uint32_t count;
+	bool *is_raw; // By call, or NULL if none is.
+};
+
+static void passes_deinit(struct passes *passes)
+{
+	for (uint32_t i = 0; i < passes->count; i++)
+		pass_deinit(&passes->items[i]);
+	arena_deinit(&passes->arena);
+}
+
+static struct error *passes_init(struct passes *passes, const struct profile *profile)
+{
+	const struct metric *calls = &profile->metrics[METRIC_CALLS];
+	// One more, for the rows that belong to no module.
+	TRY(ARENA_NEW(&passes->arena, passes->kept, (size_t)profile->modules.count + 1));
+	TRY(ARENA_NEW(&passes->arena, passes->items, profile->modules.count));
+	passes->count = profile->modules.count;
+	for (uint32_t i = 0; i < calls->records.count; i++) {
+		uint32_t stack = calls->records.items[i].stack;
+		struct arc arc = profile_arc(profile, &calls->records.items[i]);
+		if (!profile->modules.items[arc.to.module].has_raw_calls || !arc.to.is_return ||
+		    frames_of_stack(profile, stack) != NONE)
+			continue;
+		if (!passes->is_raw)
+			TRY(ARENA_NEW(&passes->arena, passes->is_raw, calls->records.count));
+		passes->is_raw[i] = true;
+		passes->kept[arc.from.module] = &passes->items[arc.from.module].namer;
+		passes->kept[arc.to.module] = &passes->items[arc.to.module].namer;
+	}
+	return NULL;
+}
+
 struct error *symbolise(struct profile *profile, const struct symbolise_options *options,
 			struct warnings *warnings)
 {
@@ -179,20 +219,28 @@ struct error *symbolise(struct profile *profile, const struct symbolise_options 
 
 	size_t start = 0;
 	bool has_own = false;
-	for (uint32_t module = 0; module < profile->modules.count; module++) {
+	SCOPED(passes_deinit) struct passes passes = { 0 };
+	TRY(passes_init(&passes, profile));
+	for (uint32_t module = 0; module < passes.count; module++) {
 		size_t length = start < count && sorted[start].key == module
 					? sort_equal_keys(sorted + start, count - start)
 					: 0;
-		SCOPED(pass_deinit)
-		struct pass pass = {
+		struct pass *pass = &passes.items[module];
+		*pass = (struct pass){
 			.namer = { .profile = profile, .module = module },
 			.locations = sorted + start,
 			.count = length,
 		};
-		TRY(resolve_module(profile, options, warnings, &pass));
+		TRY(resolve_module(profile, options, warnings, pass));
+		if (!passes.kept[module]) {
+			pass_deinit(pass);
+			*pass = (struct pass){ 0 };
+		}
 		start += length;
 		has_own |= options->finds_static_calls && is_users_own(profile, module);
 	}
+	if (passes.is_raw)
+		TRY(tail_calls_restore(profile, passes.kept, passes.is_raw));
 	if (has_own || !options->finds_static_calls)
 		return NULL;
 	return warnings_add(warnings, "nothing in the profile is of the program itself, so "

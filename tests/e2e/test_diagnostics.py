@@ -2,7 +2,7 @@
 
 import pytest
 from support import gmon
-from support.run import ARCPROF, ROOT, arcprof, refusal, report, run
+from support.run import arcprof, refusal, report, run
 from support.sketch import LOW, Sketch, save
 
 SOURCE = """
@@ -143,7 +143,3 @@ def test_without_inputs_the_matching_executable_is_found(tmp_path):
     build(tmp_path, name="a.out")
     found = report(cwd=tmp_path)
     assert found.function("first")["module"] == "prog" and not found.warns("does not match")
-
-
-def test_the_cases_with_a_known_answer_pass():
-    run(ROOT / "scripts" / "check-cases", "--via", "gmon", "--arcprof", ARCPROF)

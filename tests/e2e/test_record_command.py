@@ -7,7 +7,7 @@ import socket
 import subprocess
 
 import pytest
-from support.recording import LIBRARIES, build, calls, record
+from support.recording import LIBRARIES, build, calls, record, usable_signals
 from support.run import ARCPROF, ENVIRONMENT, FIXTURES, arcprof, refusal, report, run
 
 SAMPLE = FIXTURES / "recording" / "version-1.raw"
@@ -119,6 +119,19 @@ def test_a_setuid_program_is_refused(tmp_path):
         ({"PMI_RANK": "0", "PMI_SIZE": "1"}, "run.out", "run.out"),
         ({"SLURM_PROCID": "7", "SLURM_STEP_ID": "0"}, "rank%r", "rank7"),
         ({"SLURM_PROCID": "0"}, None, "arcprof.pb.gz"),
+        ({"SLURM_PROCID": "0", "SLURM_STEP_ID": "4294967290"}, None, "arcprof.pb.gz"),
+        (
+            {
+                "SLURM_PROCID": "0",
+                "SLURM_STEP_ID": "1",
+                "SLURM_NTASKS": "8",
+                "SLURM_STEP_NUM_TASKS": "1",
+            },
+            None,
+            "arcprof.pb.gz",
+        ),
+        ({"PMIX_RANK": "0", "PMI_RANK": "2", "PMI_SIZE": "4"}, None, "arcprof.2.pb.gz"),
+        ({"PMI_RANK": "0", "PMI_SIZE": "1", "PMI_ID": "3"}, None, "arcprof.3.pb.gz"),
     ],
 )
 def test_ranks_get_names_that_cannot_collide(tmp_path, variables, output, expected):
@@ -213,6 +226,6 @@ def test_a_raw_recording_of_a_later_version_is_refused(tmp_path):
 def test_the_program_ignores_the_signals_that_it_would_have(tmp_path, trap):
     def ignored(*recorder):
         script = trap + 'exec "$@" grep SigIgn /proc/self/status'
-        return run("sh", "-c", script, "sh", *recorder, cwd=tmp_path).stdout
+        return usable_signals(run("sh", "-c", script, "sh", *recorder, cwd=tmp_path).stdout)
 
     assert ignored(ARCPROF, "record", "-q", "--") == ignored()

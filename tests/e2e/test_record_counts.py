@@ -167,3 +167,38 @@ def test_a_long_trace_of_a_pg_program_has_every_call(tmp_path):
 def test_a_trace_of_a_program_without_hooks_is_not_written(tmp_path):
     result = arcprof("record", "--trace", "trace", "true", cwd=tmp_path)
     assert "-finstrument-functions" in result.stderr and not (tmp_path / "trace").exists()
+
+
+@pytest.mark.parametrize("flags", HOOKS[:2] + HOOKS[4:], ids=" ".join)
+def test_calls_in_a_deeply_bound_library_are_counted(tmp_path, flags):
+    library = build("plugin.c", *flags, "-shared", "-fPIC")
+    profile = record(tmp_path, build("loader.c"), "deep", library)
+    assert profile.arcs()["plugin_run", "first"] == 10 and not profile["warnings"]
+
+
+def test_a_library_with_a_c_library_of_its_own_draws_a_warning(tmp_path):
+    library = build("plugin.c", "-pg", "-shared", "-fPIC")
+    assert record(tmp_path, build("loader.c", "-pg"), "apart", library).warns("dlmopen")
+
+
+@pytest.mark.parametrize("is_split", [False, True], ids=["one file", "with a library"])
+def test_a_tail_call_is_from_the_function_that_made_it_or_is_marked(tmp_path, is_split):
+    library = build("tails.c", "-pg", "-shared", "-fPIC", "-DONLY_LIBRARY")
+    program = build("tails.c", "-pg", *(["-DONLY_PROGRAM", library] if is_split else []))
+    profile = record(tmp_path, program)
+    counted = {arc: count for arc, count in profile.arcs().items() if count and arc[1] != "main"}
+    assert counted == {
+        ("main", "outer"): 100,
+        ("outer", "middle"): 100,
+        ("middle", "inner"): 100,
+        ("main", "hides"): 7,
+        ("uncounted", "hidden"): 7,
+        ("main", "forwards"): 20,
+        ("forwards", "pointed_at"): 20,
+        ("main", "fork_in_road"): 10,
+        ("fork_in_road", "by_road"): 5,
+        ("[tail call]", "town"): 10,
+        ("main", "chosen"): 3,
+        ("[tail call]", "passed_to"): 3,
+        ("main", "passed_to"): 4,
+    }

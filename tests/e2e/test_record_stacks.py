@@ -7,6 +7,7 @@ import pytest
 from support.recording import (
     ARCHIVE,
     STACKS,
+    WALL,
     build,
     build_plugins,
     burnt,
@@ -15,14 +16,16 @@ from support.recording import (
     check_waits,
     record,
     total,
+    with_and_without_events,
 )
+from support.run import arcprof, refusal, report
 
-WALL = ("--clock", "wall")
 
-
+@with_and_without_events
 @pytest.mark.parametrize("scenario", STACKS)
-def test_stacks_are_whole_without_frame_pointers(tmp_path, scenario):
-    check_stack(record(tmp_path, build("stacks.c", "-fomit-frame-pointer"), scenario), scenario)
+def test_stacks_are_whole_without_frame_pointers(tmp_path, scenario, events):
+    program = build("stacks.c", "-fomit-frame-pointer")
+    check_stack(record(tmp_path, program, scenario, events=events), scenario)
 
 
 @pytest.mark.parametrize("scenario", ["through_libc", "in_handler", "small_thread"])
@@ -61,8 +64,10 @@ def test_libraries_at_one_address_stay_apart(tmp_path):
     assert profile.function("other")["module"] == "other.so"
 
 
-def test_threads_of_every_origin_are_sampled_and_named(tmp_path):
-    profile = record(tmp_path, build("calls.c", "-pg"), "odd_threads")
+@with_and_without_events
+@pytest.mark.parametrize("flags", [(), ("-pg",), ARCHIVE], ids=["plain", "pg", "static"])
+def test_threads_of_every_origin_are_sampled_and_named(tmp_path, flags, events):
+    profile = record(tmp_path, build("calls.c", *flags), "odd_threads", events=events)
     for name in "deaf_thread", "c11_thread", "notified":
         assert burnt(profile, name, 0.1), name
     (deaf,) = [group for group in profile["groups"] if group["name"] == "deaf"]
@@ -80,11 +85,13 @@ def test_the_total_is_the_kernels_even_for_thousands_of_short_threads(tmp_path):
     profile = record(tmp_path, "bash", "-c", script)
     kernel = sum(float(each) for each in re.findall(r"m([\d.]+)s", profile.result.stdout))
     assert profile["total_seconds"] == pytest.approx(kernel, rel=0.05, abs=0.01)
-    assert total(profile, "[unsampled]") > kernel / 2 and profile.warns("too short to sample")
+    assert total(profile, "short_thread") > kernel / 4
 
 
-def test_time_under_a_mask_is_unsampled_and_not_the_unmaskers(tmp_path):
-    profile = record(tmp_path, build("harmless.c"), "names_the_signal")
+@with_and_without_events
+def test_time_under_a_mask_is_unsampled_and_not_the_unmaskers(tmp_path, events):
+    profile = record(tmp_path, build("harmless.c"), "masks_everything", events=events)
+    assert profile.warns("blocked every signal")
     assert burnt(profile, "[unsampled]", 0.15) and burnt(profile, "main", 0.1)
 
 
@@ -95,11 +102,13 @@ def test_the_hooks_have_a_row_of_their_own(tmp_path):
     assert total(profile, "main") <= profile["total_seconds"] - hooks + 1e-6
 
 
-def test_a_high_rate_is_reached_or_the_fallback_is_named(tmp_path):
+@with_and_without_events
+def test_a_high_rate_is_reached_or_the_fallback_is_named(tmp_path, events):
     program = build("stacks.c", "-fomit-frame-pointer")
-    profile = record(tmp_path, program, "through_libc", options=["--rate", "4000"])
+    profile = record(tmp_path, program, "through_libc", options=["--rate", "4000"], events=events)
     assert profile["total_seconds"] == pytest.approx(0.1, abs=0.03)
-    assert (profile["samples"] > 200) != profile.warns("perf_event_open is not allowed")
+    assert profile["sample_seconds"] == pytest.approx(0.00025, rel=0.15) or not events
+    assert profile.warns("perf_event_open is not allowed") != events
 
 
 def test_a_thread_without_a_timer_is_unsampled_with_a_warning(tmp_path):
@@ -113,8 +122,45 @@ def test_a_thread_without_a_timer_is_unsampled_with_a_warning(tmp_path):
 
 @pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2",), ARCHIVE])
 def test_on_the_wall_clock_every_wait_runs_its_time_and_is_shown(tmp_path, flags):
-    without_signalfd = ["static"] if flags == ARCHIVE else []
-    check_waits(record(tmp_path, build("waits.c", *flags), "each", *without_signalfd, options=WALL))
+    check_waits(record(tmp_path, build("waits.c", *flags), "each", options=WALL))
+
+
+@pytest.mark.parametrize("flags", [("-O0",), ("-fno-omit-frame-pointer",), ("-pg",), ()], ids=str)
+def test_a_sleeping_stack_is_whole_without_its_frame_pointer(tmp_path, flags):
+    record(tmp_path, build("waits.c", *flags), "frames", options=WALL)
+    profile = report("--metric", "wait", "--no-inline", cwd=tmp_path)
+    arcs = profile.arcs("seconds")
+    for name in "grown_frame", "large_frame", "aligned_frame":
+        assert arcs["frames", name] == pytest.approx(0.04, rel=0.3), name
+    assert arcs["[signal]", "waiting_handler"] == pytest.approx(0.04, rel=0.3)
+    assert arcs["main", "frames"] > 0.95 * profile["total_seconds"]
+    assert not total(profile, "litter") and not total(profile, "[truncated]")
+
+
+@with_and_without_events
+def test_one_recording_has_wall_time_and_its_two_parts(tmp_path, events):
+    wall = record(tmp_path, build("waits.c"), "escaped", options=WALL, events=events)
+    cpu, wait = (report("--metric", name, cwd=tmp_path) for name in ("cpu", "wait"))
+    assert wall["metrics"] == ["cpu", "wait", "wall"] and not wall["warnings"]
+    assert burnt(cpu, "after_escape", 0.06) and total(cpu, "pause") < 0.07
+    for name in "main", "after_escape", "busy_handler":
+        assert total(wall, name) == pytest.approx(total(cpu, name) + total(wait, name), abs=1e-6)
+    assert wall["total_seconds"] == pytest.approx(cpu["total_seconds"] + wait["total_seconds"])
+    text = arcprof("report", cwd=tmp_path).stdout
+    assert "Of that, cpu: " in text and "(--metric wait)" in text
+
+
+def test_recordings_on_two_clocks_are_summed_only_by_their_cpu_time(tmp_path):
+    for name, options in ("a", ()), ("b", WALL), ("c", ()):
+        arcprof("record", *options, "-o", name, build("calls.c"), "last_image", cwd=tmp_path)
+    for pair in "ab", "bc":
+        assert "cannot be summed" in refusal("report", *pair, cwd=tmp_path)
+        assert burnt(report("--metric", "cpu", *pair, cwd=tmp_path), "hot", 0.2)
+
+
+def test_a_thread_that_the_runtime_never_meets_has_its_waits(tmp_path):
+    profile = record(tmp_path, build("waits.c"), "bare_thread", options=WALL)
+    assert 0.2 < total(profile, "stranger") < 0.31
 
 
 def test_a_handler_that_works_and_jumps_out_of_a_wait_is_sampled(tmp_path):
@@ -135,7 +181,9 @@ def test_a_program_that_a_bare_exec_replaced_does_not_live_on(tmp_path):
     assert profile["total_seconds"] > 0.39 and total(profile, "[unsampled]") < 0.3
 
 
-def test_a_crowd_of_blocked_threads_is_woken_less_often_and_keeps_its_time(tmp_path):
+def test_a_short_wait_has_its_time_beside_thousands_of_idle_threads(tmp_path):
     profile = record(tmp_path, build("waits.c"), "crowd", options=WALL)
-    assert total(profile, "idler") > 0.8 * 400 * 0.5
-    assert profile["samples"] < profile["total_seconds"] * 250 / 3
+    waited = float(profile.result.stdout) / 1000
+    assert total(profile, "short_wait") == pytest.approx(waited, rel=0.15)
+    assert total(profile, "idler") > 2000 * 1.45
+    assert profile["samples"] < profile["total_seconds"] * 250 / 10

@@ -1,38 +1,43 @@
-"""Recording loses nothing and harms nothing."""
+"""Recording loses nothing."""
 
+import contextlib
 import os
 import random
 import resource
 import shutil
 import signal
 import struct
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
-from support.recording import LIBRARIES, build, build_plugins, burnt, calls, record, total
-from support.run import ARCPROF, ENVIRONMENT, arcprof, report, run
+from support.recording import (
+    LIBRARIES,
+    WALL,
+    check_waits,
+    build,
+    build_plugins,
+    burnt,
+    calls,
+    need_events,
+    no_core,
+    record,
+    start,
+    total,
+    with_and_without_events,
+)
+from support.run import ARCPROF, arcprof, refusal, report, run
 
 
-def start(folder, *command):
-    """`arcprof record` in a group of its own, and the first line that the program prints."""
-    process = subprocess.Popen(
-        [ARCPROF, "record", "-q", *command],
-        cwd=folder,
-        env=ENVIRONMENT,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    return process, process.stdout.readline()
-
-
-def no_core():
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+@contextlib.contextmanager
+def public_copy(*programs):
+    """A folder with arcprof and the programs, which any user can reach."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o777)
+        for file in ARCPROF, LIBRARIES / "libarcprof-rt.so", *programs:
+            shutil.copy(file, name)
+        yield Path(name)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +54,8 @@ def test_the_profile_is_whole_however_the_program_ends(tmp_path, how, status):
 def test_ctrl_c_or_a_signal_to_arcprof_ends_the_program_and_saves(tmp_path, send, number):
     process, _ = start(tmp_path, build("calls.c", "-pg"), "ending", "wait")
     send(process.pid, number)
-    assert process.wait(30) == 128 + number
+    # A shell leaves a loop only if its command dies of Ctrl-C.
+    assert process.wait(30) == (-number if number == signal.SIGINT else 128 + number)
     assert calls(report(cwd=tmp_path), "leaf") == 1000
 
 
@@ -65,54 +71,30 @@ def test_a_signal_reaches_the_program_once(tmp_path, send):
 
 def test_if_arcprof_is_killed_the_program_goes_on_and_report_reads_what_is_left(tmp_path):
     process, _ = start(tmp_path, build("calls.c", "-pg"), "ending", "wait")
-    (raw,) = tmp_path.iterdir()
-    assert raw.stat().st_mode & 0o777 == 0o600 and len(raw.name) == len("arcprof-.raw") + 16
     process.kill()
-    assert calls(report(raw), "leaf") == 1000
+    assert calls(report(cwd=tmp_path), "leaf") == 1000
     process.communicate(timeout=30)
-    profile = report(raw)
+    profile = report(cwd=tmp_path)
     assert calls(profile, "leaf") == 2000 and burnt(profile, "hot", 0.1)
-    assert profile.warns("not finished")
+    assert burnt(profile, "hot_later", 0.1) and profile.warns("not finished")
+
+    raw = Path(profile["warnings"][0].removeprefix("this is ").partition(", ")[0])
+    (tmp_path / "other").mkdir()
+    assert "no profile" in refusal("report", cwd=tmp_path / "other")
+    # Root's children may become other users, who must know its name to open it.
+    assert not raw.parent.stat().st_mode & (0o066 if os.getuid() == 0 else 0o077)
+    raw.unlink()
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    ["own_timers", "every_handler", "every_mask", "small_signal_stacks", "never_interrupted"],
-)
-@pytest.mark.parametrize("options", [(), ("--rate", "5000"), ("--clock", "wall")], ids=" ".join)
-def test_signals_timers_and_masks_stay_the_programs_own(tmp_path, scenario, options):
-    profile = record(tmp_path, build("harmless.c"), scenario, options=options)
-    assert total(profile, "hot") > 0.06
-
-
-@pytest.mark.parametrize("options", [(), ("--rate", "5000")], ids=" ".join)
-def test_no_tick_swallows_a_signal_that_waits_under_a_mask(tmp_path, options):
-    profile = record(tmp_path, build("harmless.c"), "often_deferred", options=options)
-    assert total(profile, "hot") > 0.06
-
-
-def test_ticks_cannot_stay_in_step_with_the_kernels(tmp_path):
-    options = ["--clock", "wall", "--rate", "250"]
-    assert record(tmp_path, build("harmless.c"), "out_of_step", options=options).result.stderr == ""
-
-
-def test_a_daemon_without_descriptors_or_rights_is_recorded(tmp_path):
-    profile = record(tmp_path, build("harmless.c", "-pg"), "daemon_like")
-    assert burnt(profile, "hot", 0.1) and calls(profile, "hot") == 1 and not profile["warnings"]
-
-
-def test_the_program_inherits_arcprofs_signals_and_descriptors_and_no_more(tmp_path):
-    def unusual():
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
-
-    for command in ["grep", "^Sig[BI]", "/proc/self/status"], ["ls", "/proc/self/fd"]:
-        recorded = record(tmp_path, *command, preexec_fn=unusual).result
-        assert recorded.stdout == run(*command, preexec_fn=unusual).stdout
+def test_the_program_does_not_find_the_recording_among_its_files(tmp_path):
+    for temporary in tmp_path, tmp_path.parent:
+        listing = "find . -mindepth 1 -not -name 'arcprof.pb.gz*'"
+        profile = record(tmp_path, "sh", "-c", listing, env={"TMPDIR": str(temporary)})
+        assert profile.result.stdout == ""
 
 
 def test_a_program_that_removes_the_recording_is_still_saved(tmp_path):
-    script = f"{build('calls.c', '-pg')} many 5; rm ./*.raw"
+    script = f"{build('calls.c', '-pg')} many 5; rm $ARCPROF_RECORDING"
     assert calls(record(tmp_path, "sh", "-c", script), "leaf") == 5
 
 
@@ -132,35 +114,60 @@ def test_a_full_disk_gives_a_warning_and_no_sigbus(tmp_path):
     if run("unshare", "-rm", "sh", "-c", mount, cwd=tmp_path, status=None).returncode:
         pytest.skip("this user may not mount a small file system")
     program = build("calls.c", "-pg")
-    script = f"{mount}; {ARCPROF} record -q -o small/out sh -c '{program} short_threads; echo $?'"
-    result = run("unshare", "-rm", "sh", "-c", f"{script}; cp small/* .", cwd=tmp_path)
-    assert result.stdout == "0\n" and "could not grow" in result.stderr
-    (kept,) = [path for path in tmp_path.iterdir() if path.is_file()]
-    assert calls(report(kept), "leaf") > 100
+    recording = f"TMPDIR=../small {ARCPROF} record -q sh -c '{program} short_threads; echo $?'"
+    result = run(
+        "unshare", "-rm", "sh", "-c", f"{mount}; mkdir in; cd in; {recording}", cwd=tmp_path
+    )
+    assert result.stdout == "0\n" and "its disk was full" in result.stderr
+    assert calls(report(cwd=tmp_path / "in"), "leaf") > 100
 
 
-def test_what_is_not_recorded_is_named(tmp_path):
-    assert record(tmp_path, "env", "-i", "/bin/true").warns("true was started but not recorded")
+@with_and_without_events
+def test_threads_record_again_once_there_is_room(tmp_path, events):
+    profile = record(tmp_path, build("confined.c"), "full_for_a_while", events=events)
+    assert profile.warns("a limit on file size") and total(profile, "[unsampled]") > 0.05
+    assert burnt(profile, "hot", 0.3) and total(profile, "late_thread") > 0.08
+
+
+def test_a_child_that_drops_its_privileges_is_recorded():
+    if os.getuid() != 0:
+        pytest.skip("only root can become another user")
+    with public_copy(build("waits.c")) as folder:
+        nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        run("./arcprof", "record", *WALL, *nobody, "./waits", "escaped", cwd=folder)
+        profile = report(cwd=folder)
+        assert total(profile, "busy_handler") > 0.09 and not profile["warnings"]
+
+
+def test_what_is_not_recorded_is_named_with_the_one_true_cause(tmp_path):
+    profile = record(tmp_path, "env", "-i", "/bin/true")
+    assert profile.warns("true was started but not recorded, because it was given an environment")
+    profile = record(tmp_path, "sh", "-c", f"{build('shapes.c', '-static')}; no-such; true")
+    (warning,) = profile["warnings"]
+    assert warning.startswith("shapes was started but not recorded, because it is statically")
     script = "sleep 0.5 >/dev/null 2>&1 &"
     assert record(tmp_path, "sh", "-c", script + " sleep 0.1").warns("still running")
 
 
-def test_it_works_without_root_and_without_perf_events():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        folder.chmod(0o777)
-        for file in ARCPROF, LIBRARIES / "libarcprof-rt.so", build("calls.c", "-pg"):
-            shutil.copy(file, folder)
-        command = ["./arcprof", "record", "--rate", "5000", "./calls", "last_image"]
-        result = run(build("restricted.c"), *command, cwd=folder)
+@with_and_without_events
+def test_it_works_without_root(events):
+    need_events(events)
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.getuid() == 0)
+    with public_copy(build("calls.c", "-pg"), build("waits.c"), build("restricted.c")) as folder:
+        prefix = nobody + ["./restricted"] * (not events) + ["./arcprof", "record"]
+        result = run(*prefix, "--rate", "5000", "./calls", "last_image", cwd=folder)
         profile = report(cwd=folder)
-        assert "fell back to the kernel's tick" in result.stderr
+        assert ("fell back to the kernel's tick" in result.stderr) != events
         assert calls(profile, "leaf") == 100 and burnt(profile, "hot", 0.1)
+        result = run(*prefix, *WALL, "./waits", "each", cwd=folder)
+        profile = report(cwd=folder)
+        profile.result = result
+        check_waits(profile)
 
 
 def test_the_recording_grows_with_distinct_stacks_and_not_with_time(tmp_path):
     def used(count):
-        script = f"{build('calls.c', '-pg')} many {count}; cp ./*.raw copy"
+        script = f"{build('calls.c', '-pg')} many {count}; cp $ARCPROF_RECORDING copy"
         arcprof("record", "--rate", "10000", "sh", "-c", script, cwd=tmp_path)
         return len((tmp_path / "copy").read_bytes().rstrip(b"\0"))
 
@@ -169,7 +176,7 @@ def test_the_recording_grows_with_distinct_stacks_and_not_with_time(tmp_path):
 
 @pytest.mark.parametrize("clock", ["cpu", "wall"])
 def test_endless_threads_share_records_and_keep_their_calls_and_time(tmp_path, clock):
-    script = f"{build('calls.c', '-pg')} endless_threads 7000; cp ./*.raw copy"
+    script = f"{build('calls.c', '-pg')} endless_threads 7000; cp $ARCPROF_RECORDING copy"
     profile = record(tmp_path, "sh", "-c", script, options=["--clock", clock])
     # Each thread's own record and five arcs would take 768 bytes.
     assert len((tmp_path / "copy").read_bytes().rstrip(b"\0")) < 7000 * 768
@@ -189,7 +196,9 @@ def test_on_the_wall_clock_a_process_in_a_pid_namespace_is_not_taken_for_another
     ending = f"{build('calls.c', '-pg')} ending crash"
     script = f"unshare -rpf {ending}; sleep 0.5"
     profile = record(tmp_path, "sh", "-c", script, options=["--clock", "wall"], preexec_fn=no_core)
-    assert calls(profile, "hot") == 1 and total(profile, "[unsampled]") < 0.4
+    assert calls(profile, "hot") == 1 and total(profile, "[unsampled]") < 0.1
+    inside = ["unshare", "-rpf", build("waits.c"), "each"]
+    check_waits(record(tmp_path, *inside, options=WALL))
 
 
 @pytest.mark.parametrize("seed, clock", [(1, "cpu"), (2, "wall")])

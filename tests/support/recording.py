@@ -1,15 +1,32 @@
 """Builds and records the programs in tests/programs/record, and says what their profiles hold."""
 
 import functools
+import re
+import resource
+import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
-from support.run import ARCPROF, PROGRAMS, arcprof, report, run
+import pytest
+from support.run import ARCPROF, ENVIRONMENT, PROGRAMS, report, run
 
 SOURCES = PROGRAMS / "record"
 LIBRARIES = ARCPROF.parent
 ARCHIVE = ("-static", "-Wl,-u,arcprof_set_recording", LIBRARIES / "libarcprof-rt.a")
 BUILT = tempfile.TemporaryDirectory(prefix="arcprof-test-")
+
+WALL = ("--clock", "wall")
+# Every way of sampling, as arguments for `record`.
+WAYS = {
+    "events": {"events": True},
+    "fastest": {"events": True, "options": ("--rate", "10000")},
+    "ticks": {"events": False},
+    "wall events": {"events": True, "options": WALL},
+    "wall ticks": {"events": False, "options": WALL},
+}
+each_way = pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+with_and_without_events = pytest.mark.parametrize("events", [True, False], ids=["events", "ticks"])
 
 # For each scenario of stacks.c: functions that must be on the stack for nearly all the time.
 STACKS = {
@@ -40,12 +57,53 @@ def build_plugins(folder, compiler="gcc"):
         (folder / f"{name}.so").write_bytes(library.read_bytes())
 
 
-def record(folder, *command, options=(), **how):
+@functools.lru_cache(maxsize=None)
+def has_perf_events():
+    probe = ["perf", "stat", "-e", "task-clock:u", "true"]
+    return subprocess.run(probe, capture_output=True).returncode == 0
+
+
+def need_events(are_needed=True):
+    if are_needed and not has_perf_events():
+        pytest.skip("this machine does not allow perf events")
+
+
+def recorder(events=None):
+    """The command. With `events` false they are forbidden, and with true they must be allowed."""
+    need_events(events)
+    return [build("restricted.c")] * (events is False) + [ARCPROF, "record", "-q"]
+
+
+def record(folder, *command, options=(), events=None, **how):
     """The report on a command, with the run of `arcprof record` as its `result`."""
-    result = arcprof("record", "-q", *options, "--", *command, cwd=folder, **how)
+    result = run(*recorder(events), *options, "--", *command, cwd=folder, **how)
     profile = report("--no-inline", "--by", "thread", cwd=folder)
     profile.result = result
     return profile
+
+
+def start(folder, *command):
+    """`arcprof record` in a group of its own, and the first line that the program prints."""
+    process = subprocess.Popen(
+        [ARCPROF, "record", "-q", *command],
+        cwd=folder,
+        env=ENVIRONMENT,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    return process, process.stdout.readline()
+
+
+def no_core():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def usable_signals(status):
+    """Lines of /proc/PID/status, without the signal that the C library keeps from programs."""
+    return re.sub(r"[0-9a-f]{16}", lambda mask: hex(int(mask[0], 16) & ~(1 << 31)), status)
 
 
 def total(profile, name):
@@ -69,11 +127,18 @@ def check_stack(profile, scenario):
     assert not [f for f in profile["functions"] if "arcprof-rt" in (f["module"] or "")]
 
 
+def measured_waits(profile):
+    """Each wait of waits.c ran its 40 ms. Gives the seconds that the program measured."""
+    lines = map(str.split, profile.result.stdout.splitlines())
+    measured = {name: float(milliseconds) / 1000 for name, milliseconds in lines}
+    assert len(measured) == 21 and min(measured.values()) > 0.039
+    return measured
+
+
 def check_waits(profile):
-    """Each wait of waits.c ran its 40 ms, and has the time that the program measured."""
-    measured = dict(line.split() for line in profile.result.stdout.splitlines())
-    assert len(measured) == 19
-    for name, milliseconds in measured.items():
-        seconds = float(milliseconds) / 1000
-        assert seconds > 0.039 or name == "signalfd", name
-        assert abs(total(profile, f"wait_in_{name}") - seconds) < 0.02 + seconds / 2, name
+    """Each has its time to within two samples. A stall of the machine may move one boundary."""
+    misses = {
+        name: abs(total(profile, f"wait_in_{name}") - seconds) / seconds
+        for name, seconds in measured_waits(profile).items()
+    }
+    assert sorted(misses.values())[-3] < 0.15 and max(misses.values()) < 0.5, misses

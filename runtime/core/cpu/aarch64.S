@@ -1,5 +1,7 @@
 // The -pg hook and the changes of stack. Compilers call the hook as any other function here, so
 // it has no argument to keep.
+#include <sys/syscall.h>
+
 #include "runtime/core/hook_layout.h"
 
 	.macro	function name
@@ -102,6 +104,21 @@ function signal_entry
 	br	x16
 1:	ret
 end signal_entry
+
+	.hidden	cpu_resume_wait, cpu_resume_unmasked
+	.globl	cpu_resume_unmasked
+function cpu_resume_wait
+	mov	x1, x0
+	mov	x0, 2 // SIG_SETMASK
+	mov	x2, 0
+	mov	x3, 8
+	mov	x8, SYS_rt_sigprocmask
+	svc	0
+cpu_resume_unmasked:
+	mov	x8, SYS_restart_syscall
+	svc	0
+	ret
+end cpu_resume_wait
 
 	.hidden	cpu_init
 function cpu_init

@@ -9,7 +9,9 @@
 #include <ucontext.h>
 
 enum {
+	CPU_RESULT = 0,
 	CPU_SECOND_ARGUMENT = 1,
+	CPU_FOURTH_ARGUMENT = 3,
 	CPU_FP = 29,
 	CPU_RETURN = 30,
 	CPU_SP = 31,
@@ -18,6 +20,7 @@ enum {
 	CPU_CALL_SIZE = 4,
 	CPU_SIGNAL_CONTEXT = sizeof(siginfo_t),
 	CPU_HANDLER_CONTEXT = CPU_SIGNAL_CONTEXT,
+	CPU_LOAD_SIZE = 4,
 	CPU_RED_ZONE = 0,
 };
 
@@ -72,10 +75,19 @@ static inline long cpu_restarted_call(const ucontext_t *context)
 	return (long)context->uc_mcontext.regs[8];
 }
 
-static inline void cpu_end_call(ucontext_t *context, long result)
+static inline long cpu_ended_call(const ucontext_t *context)
+{
+	return cpu_restarted_call(context);
+}
+
+static inline void cpu_set_result(ucontext_t *context, long result)
 {
 	context->uc_mcontext.regs[0] = (uint64_t)result;
-	context->uc_mcontext.pc += sizeof(cpu_syscall_code);
+}
+
+static inline void cpu_skip(ucontext_t *context, unsigned bytes)
+{
+	context->uc_mcontext.pc += bytes;
 }
 
 // Valgrind's documented request: rotations that add up to none, and a move that does nothing.

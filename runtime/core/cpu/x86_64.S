@@ -1,4 +1,6 @@
 // The -pg hooks, which run before a function has put its arguments away, and the changes of stack.
+#include <sys/syscall.h>
+
 #include "runtime/core/hook_layout.h"
 
 	.macro	function name
@@ -213,6 +215,21 @@ function signal_entry
 1:	ret
 end signal_entry
 
+	.hidden	cpu_resume_wait, cpu_resume_unmasked
+	.globl	cpu_resume_unmasked
+function cpu_resume_wait
+	mov	%rdi, %rsi
+	mov	$2, %edi // SIG_SETMASK
+	xor	%edx, %edx
+	mov	$8, %r10d
+	mov	$SYS_rt_sigprocmask, %eax
+	syscall
+cpu_resume_unmasked:
+	mov	$SYS_restart_syscall, %eax
+	syscall
+	ret
+end cpu_resume_wait
+
 	.hidden	cpu_init
 function cpu_init
 	mov	%rbx, %r8
@@ -234,7 +251,7 @@ end cpu_init
 	nop
 	.type	__restore_rt, @function
 __restore_rt:
-	mov	$15, %rax
+	mov	$SYS_rt_sigreturn, %rax
 	syscall
 	.size	__restore_rt, . - __restore_rt
 

@@ -8,7 +8,9 @@
 #include <ucontext.h>
 
 enum {
+	CPU_RESULT = 0,
 	CPU_SECOND_ARGUMENT = 4,
+	CPU_FOURTH_ARGUMENT = 10,
 	CPU_FP = 6,
 	CPU_SP = 7,
 	CPU_RETURN = 16,
@@ -17,6 +19,7 @@ enum {
 	CPU_CALL_SIZE = 7,
 	CPU_SIGNAL_CONTEXT = 0,
 	CPU_HANDLER_CONTEXT = 8,
+	CPU_LOAD_SIZE = 5,
 	CPU_RED_ZONE = 128,
 };
 
@@ -77,10 +80,23 @@ static inline long cpu_restarted_call(const ucontext_t *context)
 										   : -1;
 }
 
-static inline void cpu_end_call(ucontext_t *context, long result)
+// The number is gone from its register, but the C library loads it just before the call.
+static inline long cpu_ended_call(const ucontext_t *context)
+{
+	const uint8_t *load = (const uint8_t *)context->uc_mcontext.gregs[REG_RIP] - 7;
+	uint32_t number;
+	__builtin_memcpy(&number, load + 1, sizeof(number));
+	return load[0] == 0xb8 ? (long)number : -1;
+}
+
+static inline void cpu_set_result(ucontext_t *context, long result)
 {
 	context->uc_mcontext.gregs[REG_RAX] = result;
-	context->uc_mcontext.gregs[REG_RIP] += (long)sizeof(cpu_syscall_code);
+}
+
+static inline void cpu_skip(ucontext_t *context, unsigned bytes)
+{
+	context->uc_mcontext.gregs[REG_RIP] += bytes;
 }
 
 // Valgrind's documented request: rotations that add up to none, and an exchange that does nothing.

@@ -47,7 +47,7 @@ struct cached_rule {
 
 /** All zero, with `object` set, is ready for use. It borrows the object. */
 struct frame_rules {
-	const struct object *object;
+	struct object *object;
 	Dwarf_CFI *cfi;
 	bool is_open;
 	VECTOR(struct cached_rule) cache;

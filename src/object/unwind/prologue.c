@@ -4,7 +4,7 @@
 
 #include "object/branch.h"
 
-enum { MOST_ROWS = 64, LONGEST_FUNCTION = 1 << 18 };
+enum { WORD = 8, MOST_ROWS = 64, LONGEST_FUNCTION = 1 << 18 };
 
 static bool saves(Dwarf_Frame *rule, int number)
 {
@@ -43,34 +43,35 @@ static struct error *find_start(struct frame_rules *rules, const struct unwind_c
 	return NULL;
 }
 
-// Of rbx or r12 to r15.
-static bool saves_register(const struct code_view *code)
+static uint32_t first_three(const struct code_view *code)
 {
-	return code_read(code, 0, 1) == 0x53 || (code_read(code, 0, 2) & 0xfcff) == 0x5441;
+	return code_read(code, 0, 4) & 0xffffff;
 }
 
-// `sub` of a constant from rsp, or `add` of a negative one.
-static uint64_t reserved_by(const struct code_view *code)
+// What `sub` or `add` of a constant, `push` or `pop` takes from the stack pointer.
+static int64_t growth_of(const struct code_view *code)
 {
-	switch (code_read(code, 0, 3)) {
-	case 0xec8348:
-		return code_read(code, 3, 1);
-	case 0xec8148:
-		return code_read(code, 3, 4);
-	case 0xc48348:
-		return code_read(code, 3, 1) == 0x80 ? 0x80 : 0;
-	default:
-		return 0;
+	uint32_t start = first_three(code);
+	size_t at = (start & 0xf0) == 0x40;
+	uint32_t opcode = code_read(code, at, 1);
+	if ((start & 0xfffdff) == 0xec8148 || (start & 0xfffdff) == 0xc48148) {
+		int64_t size = start & 0x200 ? (int8_t)code_read(code, 3, 1)
+					     : (int32_t)code_read(code, 3, 4);
+		return start >> 16 == 0xec ? size : -size;
 	}
+	bool pushes = (opcode & 0xf8) == 0x50 || opcode == 0x68 || opcode == 0x6a ||
+		      (opcode == 0xff && (code_read(code, at + 1, 1) & 0x38) == 0x30);
+	return pushes ? WORD : (opcode & 0xf8) == 0x58 ? -WORD : 0;
 }
 
-// `sub` or `mov` from a register to rsp, `and` with it, or a probe of the page below.
+// `sub` or `mov` from a register to rsp, `and` with it or its low byte, or a probe of the page
+// below.
 static bool moves_stack_freely(const struct code_view *code)
 {
-	uint32_t start = code_read(code, 0, 3);
+	uint32_t start = first_three(code);
 	uint32_t to_rsp = start & 0xc7fffb;
-	return to_rsp == 0xc42948 || to_rsp == 0xc48948 || start == 0xe48348 || start == 0xe48148 ||
-	       code_read(code, 0, 4) == 0x240c8348;
+	return to_rsp == 0xc42948 || to_rsp == 0xc48948 || (start & 0xfffdff) == 0xe48148 ||
+	       start == 0x00b440 || code_read(code, 0, 4) == 0x240c8348;
 }
 
 struct error *prologue_find(struct frame_rules *rules, const struct unwind_cpu *cpu,
@@ -85,14 +86,23 @@ struct error *prologue_find(struct frame_rules *rules, const struct unwind_cpu *
 	    address - at > LONGEST_FUNCTION || address - section->address >= section->size)
 		return NULL;
 	out->is_fixed = true;
+	// After the prologue the stack grows only for a call's arguments, and never across a jump.
+	int64_t arguments = 0;
 	for (bool is_in_prologue = true; at < address;) {
 		struct code_view code = branch_view(rules->object, set, section, at);
 		struct branch branch = branch_decode(set, &code);
-		if (is_in_prologue)
-			out->size += saves_register(&code) ? sizeof(uint64_t) : reserved_by(&code);
-		is_in_prologue &= !reserved_by(&code) && branch.kind == BRANCH_NONE;
+		int64_t growth = growth_of(&code);
+		if (is_in_prologue && growth > 0)
+			out->size += (uint64_t)growth;
+		else
+			arguments = branch.kind == BRANCH_JUMP && at + branch.length <= address
+					    ? 0
+					    : MAX(arguments + growth, 0);
+		is_in_prologue &= branch.kind == BRANCH_NONE &&
+				  !(growth && (first_three(&code) & 0xfdff) == 0x8148);
 		out->is_fixed &= !moves_stack_freely(&code);
 		at += branch.length;
 	}
+	out->arguments = (uint64_t)arguments;
 	return NULL;
 }

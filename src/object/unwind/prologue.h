@@ -6,9 +6,10 @@
 
 /** All zero is nothing known. */
 struct prologue {
-	uint64_t entry; // A link address.
-	uint64_t size;	// From the stack pointer up to the frame pointer, at least.
-	bool is_fixed;	// Nothing makes the frame larger at run time, but arguments of a call.
+	uint64_t entry;	    // A link address.
+	uint64_t size;	    // From the stack pointer up to the frame pointer, at least.
+	uint64_t arguments; // Pushed below that, for the call at this address.
+	bool is_fixed;	    // Nothing else makes the frame larger.
 };
 
 /** For the function that holds the link address @p address. Only x86-64's code is read. */

@@ -1,12 +1,16 @@
 #include "object/unwind/stack_walk.h"
 
+#include <string.h>
+
 #include "object/call_site.h"
+#include "object/symbol_index.h"
 #include "object/unwind/prologue.h"
 
 enum {
 	WORD = 8,
 	LARGEST_FRAME = 1 << 20,
-	MOST_GUESSES = 16, // In one walk, since each may be followed to the root.
+	START_FRAMES = 3,  // The C library's, under `main` or a thread's function.
+	MOST_GUESSES = 64, // In one walk, since each may be followed to the root.
 };
 
 /** A frame, and what is known of its code. */
@@ -84,16 +88,33 @@ static struct error *step(const struct walk *walk, struct position *at, bool is_
 	return NULL;
 }
 
-static struct error *reaches_root(const struct walk *walk, struct position at, bool *out)
+// 0 if the stack does not lead to a root from there.
+static struct error *frames_to_root(const struct walk *walk, struct position at, uint32_t *out)
 {
 	enum unwind_step result = UNWIND_STEPPED;
-	for (uint32_t depth = 0; result == UNWIND_STEPPED && depth < walk->most_frames; depth++)
+	for (*out = 0; result == UNWIND_STEPPED && *out < walk->most_frames; ++*out)
 		TRY(step(walk, &at, false, &result));
-	*out = result == UNWIND_AT_ROOT;
+	*out = result == UNWIND_AT_ROOT ? *out : 0;
 	return NULL;
 }
 
-enum evidence { EVIDENCE_NONE, EVIDENCE_SOME_CALL, EVIDENCE_THIS_CALL };
+// Whether a stub of @p caller's has a name that @p callee has at @p entry.
+static struct error *is_stub_for(struct object *caller, uint64_t target,
+				 const struct object *callee, uint64_t entry, bool *out)
+{
+	TRY(symbol_index_update(caller));
+	const struct symbol *stub = symbol_index_function(caller, target);
+	size_t length = stub && stub->is_stub ? strcspn(stub->name, "@") : 0;
+	*out = false;
+	for (uint32_t i = 0; length && i < callee->symbols.count && !*out; i++) {
+		const struct symbol *symbol = &callee->symbols.items[i];
+		*out = symbol->address == entry && strcspn(symbol->name, "@") == length &&
+		       memcmp(symbol->name, stub->name, length) == 0;
+	}
+	return NULL;
+}
+
+enum evidence { EVIDENCE_NONE, EVIDENCE_OTHER_CALL, EVIDENCE_ANY_CALL, EVIDENCE_THIS_CALL };
 
 // How well the caller that @p frame would lead to fits the function at @p at.
 static struct error *try_frame(const struct walk *walk, const struct position *at, uint64_t entry,
@@ -103,38 +124,47 @@ static struct error *try_frame(const struct walk *walk, const struct position *a
 	*caller = *at;
 	unwind_set(&caller->registers, walk->target->cpu->fp, frame);
 	TRY(step(walk, caller, false, &result));
-	bool calls_it = caller->call.kind == CALL_DIRECT &&
-			caller->place.rules == at->place.rules && caller->call.target == entry;
-	*out = result != UNWIND_STEPPED ? EVIDENCE_NONE
-	       : calls_it		? EVIDENCE_THIS_CALL
-					: EVIDENCE_SOME_CALL;
+	*out = result == UNWIND_STEPPED ? EVIDENCE_ANY_CALL : EVIDENCE_NONE;
+	if (result != UNWIND_STEPPED || caller->call.kind != CALL_DIRECT)
+		return NULL;
+	bool calls_it = caller->place.rules == at->place.rules && caller->call.target == entry;
+	if (!calls_it)
+		TRY(is_stub_for(caller->place.rules->object, caller->call.target,
+				at->place.rules->object, entry, &calls_it));
+	*out = calls_it ? EVIDENCE_THIS_CALL : EVIDENCE_OTHER_CALL;
 	return NULL;
 }
 
 // A frame that grows at run time is searched for its return address. Earlier calls have left others
-// there, so one counts only if it follows a call of this function or else leads to the root.
+// there, with whole chains of frames. So one counts only if it follows a call of this very
+// function, or if it is the call that starts a thread and nothing before it could be one.
 static struct error *search_frame(struct walk *walk, const struct position *at, uint64_t entry,
 				  uint64_t lowest, uint64_t *out)
 {
 	struct unwind_memory memory = walk->target->memory;
+	bool is_ambiguous = false;
 	uint64_t word;
 	*out = 0;
-	for (uint64_t frame = lowest; frame - lowest < LARGEST_FRAME &&
-				      memory.read_word(memory.context, frame + WORD, &word);
+	for (uint64_t frame = lowest;
+	     !*out && walk->guesses < MOST_GUESSES && frame - lowest < LARGEST_FRAME &&
+	     memory.read_word(memory.context, frame + WORD, &word);
 	     frame += WORD) {
 		struct unwind_place place;
 		struct position caller;
-		enum evidence evidence;
+		enum evidence evidence = EVIDENCE_NONE;
+		uint32_t depth = 0;
 		TRY(walk->target->find_place(memory.context, word, false, &place));
-		if (!place.is_code)
+		if (place.is_code)
+			TRY(try_frame(walk, at, entry, frame, &caller, &evidence));
+		if (evidence == EVIDENCE_NONE || (evidence != EVIDENCE_THIS_CALL && is_ambiguous))
 			continue;
-		TRY(try_frame(walk, at, entry, frame, &caller, &evidence));
-		bool fits = evidence == EVIDENCE_THIS_CALL;
-		if (evidence == EVIDENCE_SOME_CALL && !*out && walk->guesses++ < MOST_GUESSES)
-			TRY(reaches_root(walk, caller, &fits));
-		*out = fits ? frame : *out;
-		if (evidence == EVIDENCE_THIS_CALL)
-			break;
+		walk->guesses++;
+		TRY(frames_to_root(walk, caller, &depth));
+		if (evidence == EVIDENCE_THIS_CALL
+			    ? depth > 0
+			    : evidence == EVIDENCE_ANY_CALL && depth && depth <= START_FRAMES)
+			*out = frame;
+		is_ambiguous |= depth > 0;
 	}
 	return NULL;
 }
@@ -147,10 +177,13 @@ static struct error *recover_frame_pointer(struct walk *walk, struct position *a
 	struct position caller;
 	enum evidence evidence;
 	TRY(prologue_find(at->place.rules, cpu, link_address(at), &prologue));
-	uint64_t frame = at->registers.values[cpu->sp] + prologue.size;
+	uint64_t sp = at->registers.values[cpu->sp];
+	uint64_t frame = sp + prologue.size + prologue.arguments;
 	TRY(try_frame(walk, at, prologue.entry, frame, &caller, &evidence));
-	if (evidence < (prologue.is_fixed ? EVIDENCE_SOME_CALL : EVIDENCE_THIS_CALL))
-		TRY(search_frame(walk, at, prologue.entry, frame, &frame));
+	// Another function's call may have jumped to this one.
+	if (evidence < (prologue.is_fixed ? EVIDENCE_OTHER_CALL : EVIDENCE_THIS_CALL))
+		TRY(search_frame(walk, at, prologue.entry,
+				 prologue.is_fixed ? sp : sp + prologue.size, &frame));
 	if (frame)
 		unwind_set(&at->registers, cpu->fp, frame);
 	return NULL;

@@ -69,6 +69,11 @@ static int start_event(struct watch *watch, struct watched_thread *thread, uint3
 
 void perf_ticks_set(struct watch *watch, struct watched_thread *thread, uint32_t period)
 {
+	// Setting a period starts it anew, which only a thread that is timing its first tick wants.
+	if (thread->event >= 0 && period == thread->period &&
+	    !SHARED_LOAD(thread->record->is_waiting))
+		return;
+	thread->period = period;
 	if (period && thread->event < 0 && SHARED_LOAD(thread->record->is_waiting)) {
 		thread->event = start_event(watch, thread, period);
 	} else if (thread->event >= 0 && (!period || ioctl(thread->event, PERF_EVENT_IOC_PERIOD,
@@ -78,4 +83,16 @@ void perf_ticks_set(struct watch *watch, struct watched_thread *thread, uint32_t
 		watch->spare_descriptors++;
 	}
 	SHARED_STORE(thread->record->period, thread->event < 0 ? 0 : period);
+}
+
+void perf_ticks_check_queue(struct watch *watch, struct task_id task, bool is_short)
+{
+	if (watch->header->lacks_perf_events ||
+	    (!is_short && proc_queue_room(task) >= RECORDING_QUEUE_ROOM))
+		return;
+	watch->has_tried_perf_events = true;
+	watch->header->perf_errno = EAGAIN;
+	SHARED_STORE(watch->header->lacks_perf_events, true);
+	for (uint32_t i = 0; i < watch->threads.count; i++)
+		perf_ticks_set(watch, &watch->threads.items[i], 0);
 }

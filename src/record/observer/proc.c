@@ -124,6 +124,19 @@ bool proc_is_pending(struct task_id task, int signal)
 	return status_field(task, "\nSigPnd:\t", 16) >> (signal - 1) & 1;
 }
 
+// The line is "SigQ: QUEUED/LIMIT".
+uint64_t proc_queue_room(struct task_id task)
+{
+	char text[STATUS_SIZE];
+	char *rest =
+		proc_read(task, "status", -1, text, sizeof(text)) ? strstr(text, "\nSigQ:") : NULL;
+	if (!rest)
+		return UINT64_MAX;
+	uint64_t queued = strtoull(rest + strlen("\nSigQ:"), &rest, 10);
+	uint64_t limit = strtoull(rest + (*rest != '\0'), NULL, 10);
+	return limit - MIN(queued, limit);
+}
+
 uint32_t proc_own_filters(void)
 {
 	return (uint32_t)status_field((struct task_id){ getpid(), getpid() },

@@ -36,6 +36,9 @@ uint64_t proc_random_address(pid_t pid);
 
 bool proc_is_pending(struct task_id task, int signal);
 
+/** How many more signals can be queued for it. */
+uint64_t proc_queue_room(struct task_id task);
+
 /** How many seccomp filters this process is under. */
 uint32_t proc_own_filters(void);
 

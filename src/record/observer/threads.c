@@ -90,6 +90,12 @@ static struct error *answer(struct watch *watch, uint32_t id, struct recording_t
 	uint32_t request = SHARED_LOAD(record->asked);
 	struct watched_thread *thread;
 	struct error *err = follow(watch, id, record, &thread);
+	uint32_t queue =
+		thread && SHARED_LOAD(record->is_waiting)
+			? __atomic_exchange_n(&watch->header->signal_queue, 0, __ATOMIC_SEQ_CST)
+			: 0;
+	if (queue)
+		perf_ticks_check_queue(watch, thread->task, queue & QUEUE_IS_SHORT);
 	if (thread)
 		perf_ticks_set(watch, thread, SHARED_LOAD(record->wanted_period));
 	else
@@ -135,6 +141,11 @@ static void check_thread(struct watch *watch, struct watched_thread *thread)
 void threads_check_some(struct watch *watch)
 {
 	uint32_t count = MIN(watch->threads.count, CHECKED_AT_ONCE + watch->threads.count / 64);
+	if (count)
+		perf_ticks_check_queue(
+			watch,
+			watch->threads.items[watch->next_to_check % watch->threads.count].task,
+			false);
 	while (count--)
 		check_thread(watch,
 			     &watch->threads.items[watch->next_to_check++ % watch->threads.count]);

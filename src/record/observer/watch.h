@@ -27,6 +27,7 @@ struct watched_thread {
 	bool is_stranger;    // The runtime does not know it, so the record is ours.
 	int event;	     // A descriptor, or -1, as is the next.
 	int schedule_fd;
+	uint32_t period;
 	uint64_t known_run; // Its CPU time by its own record, and then by the kernel's,
 	uint64_t run_then;  // when the first last moved.
 
@@ -78,6 +79,9 @@ void threads_forget_gone(struct watch *watch);
 
 /** Make the thread's perf event tick every @p period of its CPU time, or with 0 close it. */
 void perf_ticks_set(struct watch *watch, struct watched_thread *thread, uint32_t period);
+
+/** End all events for good if ticks might no longer fit the queue of signals for @p task. */
+void perf_ticks_check_queue(struct watch *watch, struct task_id task, bool is_short);
 
 /** Take the sample of the present round, which is due, and plan the next. */
 struct error *waits_poll(struct watch *watch, uint64_t now);

@@ -1,11 +1,17 @@
 // The times of the whole profile, or of one thread. What is not known is NaN.
 "use strict";
 
+/** @typedef {number[]} Uncertainty Over some samples: their weights, squared weights and doubt. */
+
 class Costs {
   /** @type {{self: Float64Array, total: Float64Array} | null} */
   #places = null;
-  /** @type {{self: Float64Array, total: Float64Array} | null} */
-  #nodeSamples = null;
+  /** @type {{self: Float64Array[], total: Float64Array[]} | null} */
+  #nodeSums = null;
+  /** @type {Float64Array[]} Uncertainty by row. */
+  #rowSums;
+  /** @type {Uncertainty} */
+  #wholeSums;
 
   /**
    * @param {Profile} profile
@@ -25,6 +31,31 @@ class Costs {
     if (group !== NONE) this.#narrowSelf();
     this.nodeTotal = profile.nodes.addUp(this.nodeSelf);
     if (group !== NONE) this.#narrowTotals();
+    const isWeighted = Boolean(data.leaves.period);
+    this.#rowSums = isWeighted
+      ? this.#sumUncertainty(this.#leafRows(), profile.rowCount)
+      : [this.samples, this.samples, new Float64Array(profile.rowCount)];
+    this.#wholeSums = isWeighted
+      ? this.#rowSums.map((column) => column.reduce((sum, part) => sum + part, 0))
+      : [this.sampleCount, this.sampleCount, 0];
+  }
+
+  #leafRows() {
+    const { data, nodes } = this.profile;
+    return data.isMeasured ? data.leaves.owner.map((node) => nodes.item[node]) : data.leaves.owner;
+  }
+
+  /**
+   * @param {number[]} keys By leaf.
+   * @param {number} keyCount
+   */
+  #sumUncertainty(keys, keyCount) {
+    const { time, samples, period, doubt } = this.profile.data.leaves;
+    const weights = period ? time.map((part, leaf) => (period[leaf] ? part : 0)) : samples;
+    const squares = weights.map((part, leaf) => (part ?? NaN) * (period?.[leaf] ?? 1));
+    return [weights, squares, doubt ?? time.map(() => 0)].map((column) =>
+      this.#sumLeaves(column, keys, keyCount),
+    );
   }
 
   /**
@@ -46,7 +77,7 @@ class Costs {
   #narrowSelf() {
     const { data, nodes, rowCount } = this.profile;
     const { owner, time, samples } = data.leaves;
-    const rows = data.isMeasured ? owner.map((node) => nodes.item[node]) : owner;
+    const rows = this.#leafRows();
     const self = this.#sumLeaves(time, rows, rowCount);
     // Without stacks, a function's time is shared among its paths alike in every group.
     const kept = self.map((part, row) => (part ? part / this.self[row] : 0));
@@ -72,14 +103,6 @@ class Costs {
     const arcTimes = nodes.totalsByKey(arcs, caller.length, this.nodeTotal);
     this.total = this.total.map((all, row) => (Number.isNaN(all) ? NaN : totals[row]));
     this.arcTime = this.arcTime.map((all, arc) => (Number.isNaN(all) ? NaN : arcTimes[arc]));
-  }
-
-  /** Samples by node, if stacks were measured. */
-  get nodeSamples() {
-    if (this.#nodeSamples) return this.#nodeSamples;
-    const { data, nodes } = this.profile;
-    const self = this.#sumLeaves(data.leaves.samples, data.leaves.owner, nodes.item.length);
-    return (this.#nodeSamples = { self, total: nodes.addUp(self) });
   }
 
   /** Time by place. A line's total, which includes its calls, is known only from stacks. */
@@ -112,15 +135,48 @@ class Costs {
   }
 
   /**
-   * Half of Agresti and Coull's 95% interval for the share that `samples` make up, as
-   * `summary_margin` has it.
-   * @param {number} samples
+   * Half of the 95% interval for a share, as `uncertainty_half_width` has it.
+   * @param {Uncertainty} part
    */
-  margin(samples) {
+  #margin([sampled, squares, doubt]) {
     const z = 1.96;
-    if (!(samples > 0)) return NaN;
-    const count = this.sampleCount + z * z;
-    const share = (samples + (z * z) / 2) / count;
-    return z * Math.sqrt((share * (1 - share)) / count);
+    const [allSampled, allSquares, allDoubt] = this.#wholeSums;
+    if (!(sampled > 0)) return NaN;
+    const period = allSquares / allSampled;
+    const added = ((z * z) / 2) * period;
+    const share = (sampled + added) / (allSampled + 2 * added);
+    const inside = (1 - share) ** 2 * (squares + added * period);
+    const outside = share ** 2 * (Math.max(allSquares - squares, 0) + added * period);
+    const chance = (z * Math.sqrt(inside + outside)) / (allSampled + 2 * added);
+    const denied = Math.min(allDoubt - doubt, (doubt / sampled) * (allSampled - sampled));
+    return Math.min(chance + Math.max(doubt, denied) / allSampled, 1);
+  }
+
+  /** @param {number} row */
+  rowMargin(row) {
+    return this.#margin(this.#rowSums.map((column) => column[row]));
+  }
+
+  /** Where samples weigh alike, that of a share of one half. */
+  get widestMargin() {
+    const half = this.#margin(this.#wholeSums.map((sum) => sum / 2));
+    return this.self.reduce((widest, _, row) => Math.max(widest, this.rowMargin(row) || 0), half);
+  }
+
+  /**
+   * That of some nodes together, if stacks were measured.
+   * @param {number[]} members
+   * @param {"self" | "total"} time
+   */
+  nodesMargin(members, time) {
+    const { data, nodes } = this.profile;
+    if (!data.isMeasured) return NaN;
+    if (!this.#nodeSums) {
+      const self = this.#sumUncertainty(data.leaves.owner, nodes.item.length);
+      this.#nodeSums = { self, total: self.map((column) => nodes.addUp(column)) };
+    }
+    return this.#margin(
+      this.#nodeSums[time].map((column) => members.reduce((sum, node) => sum + column[node], 0)),
+    );
   }
 }

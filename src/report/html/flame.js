@@ -123,7 +123,7 @@ class FlameGraph {
     const { costs, profile } = this.explorer;
     const { row, total } = frame;
     if (row === NONE) return [costs.describe(total)];
-    const margin = costs.margin(this.frames.samples(frame));
+    const margin = this.frames.margin(frame);
     return [
       [...costs.describe(total), Number.isNaN(margin) ? "" : ` ${formatMargin(margin)}`],
       this.frames.inverted ? "" : ["self ", ...costs.describe(this.frames.self(frame))],

@@ -105,14 +105,12 @@ class Frames {
   }
 
   /**
-   * The samples behind a frame's width, or NaN if that was estimated.
+   * The error of a frame's width, or NaN if that was estimated.
    * @param {Frame} frame
    */
-  samples(frame) {
-    if (!this.costs.profile.data.isMeasured) return NaN;
-    const { self, total } = this.costs.nodeSamples;
-    const counts = this.weights === this.costs.nodeSelf ? self : total;
-    return (this.inverted ? frame.origins : frame.nodes).reduce((sum, n) => sum + counts[n], 0);
+  margin(frame) {
+    const time = this.weights === this.costs.nodeSelf ? "self" : "total";
+    return this.costs.nodesMargin(this.inverted ? frame.origins : frame.nodes, time);
   }
 
   /**

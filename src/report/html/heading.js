@@ -22,9 +22,9 @@ function describeWhole({ profile, whole, sampleCount }) {
 /** @param {Explorer} explorer */
 function showFacts({ costs, profile, view }) {
   const { data } = profile;
-  const worstMargin = costs.margin(costs.sampleCount / 2);
+  const margin = costs.widestMargin;
   const advice = costs.sampleCount < ENOUGH_SAMPLES ? "; a longer run narrows it" : "";
-  const error = `sampling error up to ${formatMargin(worstMargin)} points${advice}`;
+  const error = `sampling error up to ${formatMargin(margin)} points${advice}`;
   const callsAreWider = view.group !== NONE || data.callsIgnoreFilter;
   const kept = (data.total ?? NaN) / (data.wholeTotal ?? NaN);
   const before = profile.formatTime(data.wholeTotal ?? NaN);
@@ -64,7 +64,7 @@ function showTrust({ data, hasTotals }) {
 /** @param {Explorer} explorer */
 function showChoice({ costs, profile, view: { row } }) {
   const { data } = profile;
-  const margin = costs.margin(costs.samples[row]);
+  const margin = costs.rowMargin(row);
   const total = costs.total[row] / costs.whole;
   const cycle = data.functions.cycle[row];
   document.title = `${data.title} · ${profile.label(row)}`;

@@ -45,8 +45,9 @@
  * @property {{file: number[], line: number[], row: number[], count: Amounts}} places
  * @property {TreeData} sites The measured stacks by line. Its items are places.
  * @property {{site: number[], owner: number[], group: number[], time: Amounts,
- *   samples: Amounts}} leaves Self time. An owner is a node; but where stacks were not measured,
- *   it is a row and a site is a place.
+ *   samples: Amounts, period?: Amounts, doubt?: Amounts}} leaves Self time. An owner is a node; but
+ *   where stacks were not measured, it is a row and a site is a place. A period is what one sample
+ *   stands for; without those, all weigh alike.
  * @property {FileData[]} files
  */
 

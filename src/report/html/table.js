@@ -132,7 +132,7 @@ class FunctionTable {
     ];
     const remark = remarks.filter(Boolean).join(", ");
     if (remark) name.append(element("small", "", remark));
-    const margin = costs.margin(costs.samples[row]);
+    const margin = costs.rowMargin(row);
     return element(
       "div",
       "",

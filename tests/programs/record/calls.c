@@ -229,6 +229,11 @@ static void pauses(void)
 	unseen();
 }
 
+KEEP static void hot_later(void)
+{
+	BURN(100);
+}
+
 // Says when it has done its work, and then ends as its second argument says.
 static void ending(void)
 {
@@ -247,6 +252,7 @@ static void ending(void)
 		raise(SIGKILL);
 	CHECK(getchar() == EOF);
 	repeat(1000);
+	hot_later();
 }
 
 static void many(void)

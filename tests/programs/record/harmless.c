@@ -7,8 +7,10 @@
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <ucontext.h>
 
 #include "scenario.h"
 
@@ -110,15 +112,6 @@ static void own_timers(void)
 	CHECK(received[SIGVTALRM] >= 1);
 }
 
-// The wall clock's timer is the process's first. Every kernel's tick is a multiple of 1/3 ms.
-static void out_of_step(void)
-{
-	struct itimerspec times;
-	CHECK(syscall(SYS_timer_gettime, 0, &times) == 0);
-	long period = times.it_interval.tv_nsec;
-	CHECK(period > 4000000 && period < 4040000 && 3 * period % 1000000 != 0);
-}
-
 static bool can_be_handled(int signal)
 {
 	// Emulators keep the last few for themselves.
@@ -152,6 +145,8 @@ static void every_mask(void)
 	sigset_t now;
 	sigfillset(&all);
 	signal(SIGURG, receive);
+	sigemptyset(&now);
+	CHECK(sigprocmask(SIG_SETMASK, &now, NULL) == 0);
 	CHECK(sigprocmask(SIG_SETMASK, &all, &before) == 0 && !sigismember(&before, SIGURG));
 	hot();
 	CHECK(sigprocmask(SIG_BLOCK, NULL, &now) == 0 && sigismember(&now, SIGURG));
@@ -160,7 +155,7 @@ static void every_mask(void)
 	CHECK(sigprocmask(SIG_SETMASK, &before, NULL) == 0 && received[SIGURG] == 1);
 }
 
-// Most of the time goes to putting a signal back, so many ticks fall into that.
+// No tick may swallow a signal that waits under a mask.
 static void often_deferred(void)
 {
 	enum { ROUNDS = 10000 };
@@ -180,15 +175,58 @@ KEEP static void deaf(void)
 	BURN(150);
 }
 
-static void names_the_signal(void)
+// As PostgreSQL does.
+static void reads_its_signals(void)
 {
 	sigset_t set;
-	sigemptyset(&set);
-	sigaddset(&set, SIGURG);
+	struct signalfd_siginfo info;
+	sigfillset(&set);
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	deaf();
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	int fd = signalfd(-1, &set, SFD_NONBLOCK);
 	hot();
+	CHECK(read(fd, &info, sizeof(info)) == -1 && errno == EAGAIN);
+	CHECK(raise(SIGURG) == 0 && read(fd, &info, sizeof(info)) > 0 && info.ssi_signo == SIGURG);
+}
+
+static void masks_by_syscall(void)
+{
+	unsigned long all = -1UL;
+	unsigned long pending = 1;
+	CHECK(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof(all)) == 0);
+	hot();
+	CHECK(syscall(SYS_rt_sigpending, &pending, sizeof(pending)) == 0 && !pending);
+}
+
+// The C library takes no signal out of a context's mask.
+static void mask_everything(void)
+{
+	static ucontext_t context;
+	volatile bool is_masked = false;
+	CHECK(getcontext(&context) == 0);
+	if (is_masked)
+		return;
+	is_masked = true;
+	memset(&context.uc_sigmask, 0xff, sizeof(context.uc_sigmask));
+	setcontext(&context);
+}
+
+static void masks_everything(void)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	mask_everything();
+	deaf();
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	hot();
+}
+
+// Ticks that waited would kill a program that has no handler for them.
+static void execs_under_a_mask(void)
+{
+	mask_everything();
+	BURN(30);
+	execle(arguments[0], arguments[0], "every_mask", NULL, (char *[]){ NULL });
+	abort();
 }
 
 static char *signal_stack;
@@ -247,6 +285,34 @@ static void *hot_thread(void *unused)
 	return unused;
 }
 
+static volatile bool is_done;
+
+static void *nothing(void *unused)
+{
+	return unused;
+}
+
+static void *start_threads(void *unused)
+{
+	for (pthread_t thread; !is_done;)
+		CHECK(pthread_create(&thread, NULL, nothing, NULL) == 0 &&
+		      pthread_join(thread, NULL) == 0);
+	return unused;
+}
+
+// Any descriptor that the runtime opened, however briefly, would be the lowest free one.
+static void uses_descriptors(void)
+{
+	pthread_t thread;
+	int lowest = dup(1);
+	CHECK(pthread_create(&thread, NULL, start_threads, NULL) == 0);
+	for (double end = milliseconds(CLOCK_MONOTONIC) + 200; milliseconds(CLOCK_MONOTONIC) < end;)
+		CHECK(close(lowest) == 0 && dup(1) == lowest);
+	is_done = true;
+	pthread_join(thread, NULL);
+	hot();
+}
+
 // As a daemon does, but it also uses up its descriptors and, if it can, gives up being root.
 static void daemon_like(void)
 {
@@ -260,6 +326,7 @@ static void daemon_like(void)
 	pthread_join(thread, NULL);
 }
 
-MAIN(SCENARIO(registers), SCENARIO(own_timers), SCENARIO(out_of_step), SCENARIO(every_handler),
-     SCENARIO(every_mask), SCENARIO(often_deferred), SCENARIO(names_the_signal),
+MAIN(SCENARIO(registers), SCENARIO(own_timers), SCENARIO(every_handler), SCENARIO(every_mask),
+     SCENARIO(often_deferred), SCENARIO(reads_its_signals), SCENARIO(masks_by_syscall),
+     SCENARIO(masks_everything), SCENARIO(execs_under_a_mask), SCENARIO(uses_descriptors),
      SCENARIO(small_signal_stacks), SCENARIO(never_interrupted), SCENARIO(daemon_like))

@@ -1,4 +1,4 @@
-// Runs a command with perf_event_open denied, as a container would, and not as root.
+// Runs a command with perf_event_open denied, as a container would.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -16,9 +16,8 @@ int main(int count, char **values)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { COUNT_OF(filter), filter };
-	CHECK(count > 1 && (getuid() != 0 || (setgid(65534) == 0 && setuid(65534) == 0)));
-	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(count > 1 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
 	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
-	execv(values[1], values + 1);
+	execvp(values[1], values + 1);
 	return 127;
 }

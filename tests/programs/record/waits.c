@@ -1,4 +1,5 @@
 // Waits that a signal would cut short. None is tried again.
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -11,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <threads.h>
 
 #include "scenario.h"
@@ -87,6 +89,19 @@ static int time_out_condition(void)
 	return pthread_cond_timedwait(&condition, &mutex, deadline()) == ETIMEDOUT;
 }
 
+static int time_out_terminal(void)
+{
+	struct termios modes;
+	int master = posix_openpt(O_RDWR | O_NOCTTY);
+	CHECK(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
+	int fd = open(ptsname(master), O_RDWR | O_NOCTTY);
+	CHECK(tcgetattr(fd, &modes) == 0);
+	cfmakeraw(&modes);
+	modes.c_cc[VMIN] = 0;
+	modes.c_cc[VTIME] = 1;
+	return tcsetattr(fd, TCSANOW, &modes) == 0 && read(fd, data, 1) == 0;
+}
+
 // clang-format off
 #define EACH_WAIT(X) \
 	X(usleep, usleep(MICROSECONDS) == 0) \
@@ -106,7 +121,9 @@ static int time_out_condition(void)
 	X(sem_timedwait, sem_timedwait(&semaphore, deadline()) == -1 && errno == ETIMEDOUT) \
 	X(condition, time_out_condition()) \
 	X(write, write_whole()) \
-	X(signalfd, arguments[2] || read_signalfd()) \
+	X(signalfd, read_signalfd()) \
+	X(bare, syscall(SYS_ppoll, NULL, 0, &(struct timespec){ 0, span.tv_nsec }, NULL, 8) == 0) \
+	X(terminal, time_out_terminal()) \
 	X(socket, time_out_socket())
 // clang-format on
 
@@ -184,7 +201,7 @@ static void killed(void)
 	parent_waits();
 }
 
-// The runtime has no wrapper for this way out.
+// The runtime does not see this way out.
 static void replaced(void)
 {
 	char *words[] = { "sleep", "0.4", NULL };
@@ -197,13 +214,101 @@ KEEP static void *idler(void *unused)
 	return unused;
 }
 
-static void crowd(void)
+KEEP static void long_wait(void)
 {
-	pthread_t threads[400];
-	CHECK(sem_init(&semaphore, 0, 0) == 0);
-	for (size_t i = 0; i < COUNT_OF(threads); i++)
-		CHECK(pthread_create(&threads[i], NULL, idler, NULL) == 0);
-	usleep(500000);
+	usleep(80000);
+	NO_TAIL_CALL();
 }
 
-MAIN(SCENARIO(crowd), SCENARIO(each), SCENARIO(escaped), SCENARIO(killed), SCENARIO(replaced))
+KEEP static void short_wait(void)
+{
+	poll(NULL, 0, 20);
+	NO_TAIL_CALL();
+}
+
+static void crowd(void)
+{
+	pthread_attr_t small;
+	CHECK(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 1 << 17) == 0);
+	CHECK(sem_init(&semaphore, 0, 0) == 0);
+	for (int i = 0; i < 2000; i++)
+		CHECK(pthread_create(&(pthread_t){ 0 }, &small, idler, NULL) == 0);
+	double waited = 0;
+	for (int i = 0; i < 15; i++) {
+		long_wait();
+		waited -= milliseconds(CLOCK_MONOTONIC);
+		short_wait();
+		waited += milliseconds(CLOCK_MONOTONIC);
+	}
+	printf("%f\n", waited);
+}
+
+// It leaves return addresses where the next function's frame will be.
+KEEP static void litter(void)
+{
+	char text[64];
+	snprintf(text, sizeof(text), "%f %s", 1.5, arguments[0]);
+}
+
+KEEP static void grown_frame(size_t size)
+{
+	char grown[size];
+	__asm__ volatile("" : : "r"(grown) : "memory");
+	poll(NULL, 0, MILLISECONDS);
+	NO_TAIL_CALL();
+}
+
+KEEP static void large_frame(void)
+{
+	char large[200000];
+	__asm__ volatile("" : : "r"(large) : "memory");
+	poll(NULL, 0, MILLISECONDS);
+	NO_TAIL_CALL();
+}
+
+KEEP static void aligned_frame(void)
+{
+	_Alignas(256) char aligned[256];
+	char variable[strlen(arguments[0])];
+	__asm__ volatile("" : : "r"(aligned), "r"(variable) : "memory");
+	poll(NULL, 0, MILLISECONDS);
+	NO_TAIL_CALL();
+}
+
+KEEP static void waiting_handler(int signal)
+{
+	poll(NULL, 0, MILLISECONDS + 0 * signal);
+	NO_TAIL_CALL();
+}
+
+// Frames that are found by the frame pointer, which the kernel does not tell.
+KEEP static void frames(void)
+{
+	void (*volatile indirect)(void) = large_frame;
+	litter();
+	grown_frame(3000);
+	litter();
+	indirect();
+	litter();
+	aligned_frame();
+	signal(SIGUSR1, waiting_handler);
+	raise(SIGUSR1);
+	NO_TAIL_CALL();
+}
+
+KEEP static int stranger(void *unused)
+{
+	syscall(SYS_ppoll, NULL, 0, NULL, unused, 8);
+	return 0;
+}
+
+static void bare_thread(void)
+{
+	static _Alignas(16) char stack[1 << 16];
+	enum { FLAGS = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD };
+	CHECK(clone(stranger, stack + sizeof(stack), FLAGS, NULL) > 0);
+	usleep(300000);
+}
+
+MAIN(SCENARIO(crowd), SCENARIO(each), SCENARIO(escaped), SCENARIO(killed), SCENARIO(replaced),
+     SCENARIO(frames), SCENARIO(bare_thread))
