@@ -10,11 +10,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Iterator, NamedTuple
 
-from recorder import fresh_folder
+from recorder import RESTRICTED, fresh_folder
 from timing import Command, heading, row
 
 HERE = Path(__file__).resolve().parent
-RESTRICTED = HERE.parent / "tests" / "programs" / "record" / "restricted.c"
 RUNS = 20
 LEAST_INSIDE = 18
 SECONDS = 1.0

@@ -1,5 +1,6 @@
 // Work for the recorder's benchmarks. Prints the CPU seconds that it took, over all its threads.
-// Usage: recorded calls|spread|compute COUNT THREADS
+// Usage: recorded calls|spread|compute|libraries|tasks COUNT THREADS
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +67,40 @@ static void *compute(void *unused)
 	return unused;
 }
 
+// About a millisecond. This file is also built as the libraries.
+void *task(void *unused)
+{
+	unsigned long value = 1;
+	for (long i = 800000; i > 0; i--) {
+		value = value * 0x9e3779b97f4a7c15U + 1;
+		OPAQUE(value);
+	}
+	return unused;
+}
+
+static void *libraries(void *unused)
+{
+	for (long i = 0; i < count; i++) {
+		char name[64];
+		snprintf(name, sizeof(name), "./library%ld.so", i);
+		void *library = dlopen(name, RTLD_NOW);
+		if (!library)
+			exit(1);
+		((void *(*)(void *))dlsym(library, "task"))(NULL);
+	}
+	return unused;
+}
+
+static void *tasks(void *unused)
+{
+	pthread_t thread;
+	for (long i = 0; i < count; i++)
+		if (pthread_create(&thread, NULL, task, NULL) != 0 ||
+		    pthread_join(thread, NULL) != 0)
+			exit(1);
+	return unused;
+}
+
 static double cpu_seconds(void)
 {
 	struct timespec now;
@@ -77,9 +112,11 @@ int main(int argc, char **argv)
 {
 	if (argc != 4)
 		return 2;
-	void *(*work)(void *) = strcmp(argv[1], "calls") == 0	 ? calls
-				: strcmp(argv[1], "spread") == 0 ? spread
-								 : compute;
+	void *(*work)(void *) = strcmp(argv[1], "calls") == 0	    ? calls
+				: strcmp(argv[1], "spread") == 0    ? spread
+				: strcmp(argv[1], "libraries") == 0 ? libraries
+				: strcmp(argv[1], "tasks") == 0	    ? tasks
+								    : compute;
 	count = strtol(argv[2], NULL, 10);
 	long others = strtol(argv[3], NULL, 10) - 1;
 	pthread_t threads[MOST_THREADS];

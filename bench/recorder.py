@@ -11,9 +11,14 @@ from typing import NamedTuple, Optional, Sequence
 from timing import Command, heading, row
 
 SOURCE = Path(__file__).resolve().parent / "recorded.c"
+RESTRICTED = SOURCE.parents[1] / "tests" / "programs" / "record" / "restricted.c"
 CALLS = 40_960_000
 TRACED_CALLS = 1_024_000  # uftrace writes every call to disk.
-STEPS = 500_000_000
+STEPS = 2_500_000_000
+LIBRARIES = 1000
+HEAVY_SOURCE = """#include <regex>
+bool matches(const std::string &text) { return std::regex_match(text, std::regex("a+b")); }
+"""
 MINUTES = 10
 
 
@@ -22,8 +27,9 @@ class Run(NamedTuple):
     whole: float  # Wall seconds of the command.
 
 
-def run_once(command: Command, folder: Path) -> Optional[Run]:
+def run_once(command: Command, folder: Path, rest: float) -> Optional[Run]:
     """None if the tool is missing or cannot work here."""
+    time.sleep(rest)
     start = time.perf_counter()
     try:
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
@@ -34,9 +40,11 @@ def run_once(command: Command, folder: Path) -> Optional[Run]:
     return Run(float(took[1]), whole) if took and "preloaded" not in result.stderr else None
 
 
-def medians(commands: Sequence[Command], folder: Path, rounds: int) -> list[Optional[Run]]:
+def medians(
+    commands: Sequence[Command], folder: Path, rounds: int, rest: float = 0
+) -> list[Optional[Run]]:
     """The commands take turns, so that a busy spell hits them all."""
-    turns = [[run_once(command, folder) for command in commands] for _ in range(rounds)]
+    turns = [[run_once(command, folder, rest) for command in commands] for _ in range(rounds)]
     done = [[run for run in runs if run] for runs in zip(*turns)]
     return [
         Run(median(run.inside for run in runs), median(run.whole for run in runs)) if runs else None
@@ -72,31 +80,91 @@ def per_call(arcprof: Path, folder: Path, rounds: int) -> None:
 
 
 def sampling(arcprof: Path, folder: Path, rounds: int) -> None:
-    perf = "perf record -N -o perf.data -e cpu-clock -F 250 --call-graph dwarf"
+    perf = "perf record -N -o perf.data -e cpu-clock"
     gperftools = ["CPUPROFILE=gperftools.out", "CPUPROFILE_FREQUENCY=250"]
     tools: dict[str, Command] = {
         "arcprof": [arcprof, "record", "-q"],
-        "perf, `--call-graph dwarf`": perf.split(),
-        "gperftools": ["env", "LD_PRELOAD=libprofiler.so.0", *gperftools],
-        "gprofng": "gprofng collect app -p 4 -O experiment.er".split(),
+        "arcprof, `--clock wall`": [arcprof, "record", "-q", "--clock", "wall"],
+        "arcprof, without perf events": ["./restricted", arcprof, "record", "-q"],
+        "perf, `-g`": f"{perf} -g".split(),
+        "perf, `--call-graph dwarf`, 250 Hz": f"{perf} -F 250 --call-graph dwarf".split(),
+        "gperftools, 250 Hz": ["env", "LD_PRELOAD=libprofiler.so.0", *gperftools],
+        "gprofng, 250 Hz": "gprofng collect app -p 4 -O experiment.er".split(),
     }
     prefixes: list[Command] = [[], *tools.values()]
-    (alone, *long), (brief_alone, *brief) = (
-        medians(
-            [[*each, "./plain", "compute", str(steps), "1"] for each in prefixes], folder, rounds
-        )
-        for steps in (STEPS, STEPS // 100)
+    alone, *long = medians(
+        [[*each, "./plain", "compute", str(STEPS), "1"] for each in prefixes], folder, rounds
+    )
+    # The first perf event after a second without any waits for the kernel, as a user's would.
+    brief_alone, *brief = medians(
+        [[*each, "./plain", "compute", str(STEPS // 50), "1"] for each in prefixes],
+        folder,
+        rounds,
+        rest=1.2,
     )
     assert alone and brief_alone
-    heading("Sampling at 250 Hz, 35 frames deep", "Slows the program by", "Adds to a short run")
+    heading(
+        "Sampling, 35 frames deep",
+        f"Slows the work of {alone.whole:.1f} s by",
+        "The whole command by",
+        f"Adds to a run of {brief_alone.whole * 1000:.0f} ms",
+    )
     for name, run, brief_run in zip(tools, long, brief):
-        row(
-            name,
-            f"{run.inside / alone.inside - 1:.1%}" if run else "did not run",
-            f"{(brief_run.whole - brief_alone.whole) * 1000:.0f} ms"
-            if brief_run
-            else "did not run",
+        if not run or not brief_run:
+            row(name, *["did not run"] * 3)
+            continue
+        slowdowns = run.inside / alone.inside - 1, run.whole / alone.whole - 1
+        added = (brief_run.whole - brief_alone.whole) * 1000
+        row(name, *(f"{each:.1%}" for each in slowdowns), f"{added:.0f} ms")
+
+
+def compiling(arcprof: Path, folder: Path, rounds: int) -> None:
+    """bash times the compiler alone, so that neither tool's start and end count."""
+    (folder / "heavy.cc").write_text(HEAVY_SOURCE)
+    script = 'TIMEFORMAT="took %R"; { time g++ -O2 -c heavy.cc; } 2>&1'
+    tools: dict[str, Command] = {
+        "arcprof, whole stacks": [arcprof, "record", "-q", "--rate", "4000"],
+        "perf, `-g`": "perf record -N -o perf.data -e cpu-clock -F 4000 -g".split(),
+    }
+    prefixes: list[Command] = [[], *tools.values()]
+    alone, *runs = medians([[*each, "bash", "-c", script] for each in prefixes], folder, 3 * rounds)
+    assert alone
+    heading(
+        f"`g++` for {alone.inside:.1f} s, at 4,000 Hz",
+        "The compiler takes",
+        "The whole command takes",
+    )
+    for name, run in zip(tools, runs):
+        ratios = (run.inside / alone.inside, run.whole / alone.whole) if run else ()
+        row(name, *([f"{each:.3f}×" for each in ratios] or ["did not run"] * 2))
+
+
+def starting(arcprof: Path, folder: Path, rounds: int) -> None:
+    for number in range(2 * LIBRARIES):
+        shutil.copy(folder / "library", folder / f"library{number}.so")
+    jobs = {
+        f"{LIBRARIES:,} libraries, 1 ms in each": ("libraries", LIBRARIES),
+        f"{2 * LIBRARIES:,} libraries": ("libraries", 2 * LIBRARIES),
+        "2,000 threads in turn, 1 ms in each": ("tasks", 2000),
+    }
+    prefixes: list[Command] = [
+        [],
+        [arcprof, "record", "-q"],
+        ["./restricted", arcprof, "record", "-q"],
+    ]
+    heading(
+        "Starting things",
+        "The program's CPU time",
+        "The whole command",
+        "The same without perf events",
+    )
+    for name, (work, count) in jobs.items():
+        alone, run, restricted = medians(
+            [[*each, "./plain", work, str(count), "1"] for each in prefixes], folder, rounds
         )
+        assert alone and run and restricted
+        ratios = run.inside / alone.inside, run.whole / alone.whole, restricted.whole / alone.whole
+        row(name, *(f"{each - 1:+.1%}" for each in ratios))
 
 
 def fresh_folder(build: Path, name: str) -> Path:
@@ -111,8 +179,10 @@ def run(build: Path, rounds: int) -> None:
     builds = {"plain": "-O2", "pg": "-pg", "instrumented": "-finstrument-functions"}
     for name, flag in builds.items():
         subprocess.run(["cc", "-O2", "-pthread", flag, SOURCE, "-o", folder / name], check=True)
-    per_call(build / "arcprof", folder, rounds)
-    sampling(build / "arcprof", folder, rounds)
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", SOURCE, "-o", folder / "library"], check=True)
+    subprocess.run(["cc", "-O2", RESTRICTED, "-o", folder / "restricted"], check=True)
+    for table in per_call, sampling, compiling, starting:
+        table(build / "arcprof", folder, rounds)
 
 
 def resident_kib(pid: int) -> int:
@@ -129,7 +199,8 @@ def long_run(build: Path, _rounds: int) -> None:
     with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True) as recorder:
         assert recorder.stdout
         program = int(recorder.stdout.readline())
-        (raw,) = folder.glob("*.raw")
+        maps = Path(f"/proc/{program}/maps").read_text()
+        raw = Path(re.findall(r"/.*\.raw$", maps, re.MULTILINE)[0])
         heading("Minute at 10,000 Hz", "The program's RSS", "`arcprof record`'s RSS", "Raw file")
         for minute in range(1, MINUTES + 1):
             time.sleep(60)

@@ -22,19 +22,23 @@ struct event_ticks {
 	uint64_t count, next_change;
 };
 
+struct switches {
+	uint64_t sleeps, preemptions;
+};
+
 struct timer_ticks {
 	int id; // The kernel's, or -1.
 	uint64_t last;
 	uint64_t user, all; // The clocks that count the kernel's ticks.
-	uint64_t sleeps;
+	struct switches switches;
 	uint64_t credit; // Toward the next sample, where the period is longer than a tick.
 	bool is_first;
 };
 
 /** Where a thread stood when its time off the CPU was last looked at. */
 struct off_cpu {
-	uint64_t wall, cpu;
-	uint64_t sleeps, preemptions, queued;
+	uint64_t wall, cpu, queued;
+	struct switches switches;
 };
 
 struct sampler {
@@ -79,6 +83,9 @@ void event_ticks_settle(struct thread *thread, uint64_t now);
 void timer_ticks_start(struct thread *thread);
 void timer_ticks_stop(struct thread *thread);
 void timer_ticks_restart(void);
+
+/** The calling thread's, so far. */
+struct switches timer_ticks_count_switches(void);
 
 struct timer_tick {
 	uint64_t weight; // Which may be none.

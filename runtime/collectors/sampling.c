@@ -1,7 +1,5 @@
 #include "runtime/collectors/sampling.h"
 
-#include <sys/resource.h>
-
 #include "runtime/collectors/collector.h"
 #include "runtime/collectors/sampler.h"
 #include "runtime/collectors/stack_tree.h"
@@ -33,14 +31,10 @@ static uint64_t read_clock(struct thread *thread)
 
 static struct off_cpu read_off_cpu(const struct thread *thread)
 {
-	struct rusage usage;
-	usage.ru_nvcsw = usage.ru_nivcsw = 0;
-	SYSCALL(getrusage, RUSAGE_THREAD, &usage);
 	return (struct off_cpu){
 		.wall = stopwatch_read(LOAD(process.record->wall), system_clock(CLOCK_MONOTONIC)),
 		.cpu = thread->record->cpu,
-		.sleeps = (uint64_t)usage.ru_nvcsw,
-		.preemptions = (uint64_t)usage.ru_nivcsw,
+		.switches = timer_ticks_count_switches(),
 		.queued = LOAD(thread->record->queued),
 	};
 }
@@ -53,8 +47,8 @@ static uint64_t time_preempted(struct thread *thread)
 	struct off_cpu now = read_off_cpu(thread);
 	uint64_t off =
 		time_between(time_between(last->cpu, now.cpu), time_between(last->wall, now.wall));
-	uint64_t sleeps = now.sleeps - last->sleeps;
-	uint64_t preemptions = now.preemptions - last->preemptions;
+	uint64_t sleeps = now.switches.sleeps - last->switches.sleeps;
+	uint64_t preemptions = now.switches.preemptions - last->switches.preemptions;
 	if (sleeps)
 		off = MIN(off, time_between(last->queued, now.queued)) * preemptions /
 		      (preemptions + sleeps);

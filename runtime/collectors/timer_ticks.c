@@ -26,12 +26,12 @@ void timer_ticks_restart(void)
 	mark_count = 0;
 }
 
-static uint64_t count_sleeps(void)
+struct switches timer_ticks_count_switches(void)
 {
 	struct rusage usage;
-	usage.ru_nvcsw = 0;
+	usage.ru_nvcsw = usage.ru_nivcsw = 0;
 	SYSCALL(getrusage, RUSAGE_THREAD, &usage);
-	return (uint64_t)usage.ru_nvcsw;
+	return (struct switches){ (uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw };
 }
 
 void timer_ticks_start(struct thread *thread)
@@ -42,7 +42,7 @@ void timer_ticks_start(struct thread *thread)
 				       .last = system_clock(CLOCK_THREAD_CPUTIME_ID),
 				       .user = system_clock(USER_TICKS),
 				       .all = system_clock(ALL_TICKS),
-				       .sleeps = count_sleeps(),
+				       .switches = timer_ticks_count_switches(),
 				       .credit = sampler_random(sampler, store_header->period),
 				       .is_first = true };
 	thread->record->wakes++;
@@ -94,21 +94,24 @@ static struct interval advance(struct thread *thread, uint64_t now)
 	struct recording_thread *record = thread->record;
 	uint64_t user = system_clock(USER_TICKS);
 	uint64_t all = system_clock(ALL_TICKS);
-	uint64_t sleeps = count_sleeps();
+	struct switches switches = timer_ticks_count_switches();
 	struct interval since = { .cpu = time_between(timer->last, now),
 				  .user = time_between(timer->user, user),
-				  .has_slept = timer->is_first || sleeps != timer->sleeps };
+				  .has_slept = timer->is_first ||
+					       switches.sleeps != timer->switches.sleeps };
 	since.kernel = time_between(since.user, time_between(timer->all, all));
 	since.was_masked = since.user > LONGEST_DELAY * store_header->tick;
 	record->run += since.cpu;
+	record->woken += since.has_slept ? since.cpu : 0;
 	record->ticked += since.user + since.kernel;
-	record->wakes += sleeps - timer->sleeps;
+	record->wakes += switches.sleeps - timer->switches.sleeps;
+	record->preemptions += switches.preemptions - timer->switches.preemptions;
 	if (since.was_masked && !LOAD(process.is_paused))
 		record->masked += since.cpu;
 	timer->last = now;
 	timer->user = user;
 	timer->all = all;
-	timer->sleeps = sleeps;
+	timer->switches = switches;
 	return since;
 }
 

@@ -232,6 +232,7 @@ struct error *difference_build(struct summary *base, struct summary *new, struct
 	// Wherever the samples belong, the total is the same.
 	for (enum side side = 0; side < SIDES; side++) {
 		out->whole.uncertainty[side] = summary_uncertainty(out->sides[side], NONE);
+		out->whole.uncertainty[side].squares = out->whole.uncertainty[side].shared;
 		out->whole.uncertainty[side].doubt = 0;
 	}
 	SCOPED(signatures_deinit) struct signatures signatures = { 0 };

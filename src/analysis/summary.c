@@ -267,7 +267,8 @@ struct uncertainty summary_uncertainty(const struct summary *summary, uint32_t r
 		return summary->uncertainties[MIN(row, summary->rows.count)];
 	double period = summary->period > 0 ? summary->period : 1;
 	double samples = row == NONE ? summary->samples : summary->rows.items[row].samples;
-	return (struct uncertainty){ samples * period, samples * period * period, 0 };
+	return (struct uncertainty){ samples * period, samples * period * period,
+				     samples * period * period, 0 };
 }
 
 double summary_margin(const struct summary *summary, uint32_t row)

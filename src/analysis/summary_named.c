@@ -86,9 +86,12 @@ static struct uncertainty uncertainty_of(const struct extract *extract, const st
 	double time = (double)sample->weight / extract->per_unit;
 	double unit = SAMPLE_SQUARE_UNIT / extract->per_unit;
 	bool is_even = sample->squares == profile_even_squares(sample);
-	return (struct uncertainty){ time,
-				     is_even ? time * time / (double)sample->count
-					     : (double)sample->squares * unit * unit,
+	double squares = is_even ? time * time / (double)sample->count
+				 : (double)sample->squares * unit * unit;
+	double shared = sample->local_squares
+				? (double)(sample->squares - sample->local_squares) * unit * unit
+				: squares;
+	return (struct uncertainty){ time, squares, shared,
 				     (double)sample->doubt / extract->per_unit };
 }
 
@@ -211,9 +214,7 @@ static struct error *summarise_flat(struct extract *extract, struct summary_opti
 		leaf.row = summary->row_of[entry];
 		leaf.time *= source.kept[entry];
 		leaf.samples *= source.kept[entry];
-		leaf.uncertainty.sampled *= source.kept[entry];
-		leaf.uncertainty.squares *= source.kept[entry];
-		leaf.uncertainty.doubt *= source.kept[entry];
+		leaf.uncertainty = uncertainty_scale(leaf.uncertainty, source.kept[entry]);
 		if (leaf.time > 0)
 			summary->leaves.items[count++] = leaf;
 	}

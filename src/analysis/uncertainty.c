@@ -17,12 +17,12 @@ double uncertainty_bias(struct uncertainty part, struct uncertainty whole)
 double uncertainty_half_width(struct uncertainty part, struct uncertainty whole)
 {
 	static const double z = 1.96;
-	double period = uncertainty_period(whole);
+	double period = whole.shared / whole.sampled;
 	double added = z * z / 2 * period;
 	double sampled = whole.sampled + 2 * added;
 	double share = (part.sampled + added) / sampled;
 	double inside = part.squares + added * period;
-	double outside = fmax(whole.squares - part.squares, 0) + added * period;
+	double outside = fmax(whole.shared - part.shared, 0) + added * period;
 	double chance =
 		z * sqrt((1 - share) * (1 - share) * inside + share * share * outside) / sampled;
 	double half_width = chance + uncertainty_bias(part, whole) / whole.sampled;

@@ -6,6 +6,7 @@
 struct uncertainty {
 	double sampled; // Their weights,
 	double squares; // and the squares of those.
+	double shared;	// The part of the squares that makes other places less certain too.
 	double doubt; // The part of the weights that may belong elsewhere, however many there are.
 };
 
@@ -13,7 +14,14 @@ static inline void uncertainty_add(struct uncertainty *sum, struct uncertainty m
 {
 	sum->sampled += more.sampled;
 	sum->squares += more.squares;
+	sum->shared += more.shared;
 	sum->doubt += more.doubt;
+}
+
+static inline struct uncertainty uncertainty_scale(struct uncertainty sum, double share)
+{
+	return (struct uncertainty){ sum.sampled * share, sum.squares * share, sum.shared * share,
+				     sum.doubt * share };
 }
 
 /** What one sample stands for, as far as variance goes: the heavy ones count for more. */

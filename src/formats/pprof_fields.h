@@ -41,6 +41,7 @@ enum sample_field {
 	SAMPLE_VALUE,
 	SAMPLE_LABEL,
 	SAMPLE_SQUARES = PPROF_OWN_FIELDS, // Left out if the samples weigh alike.
+	SAMPLE_LOCAL_SQUARES,
 	SAMPLE_DOUBT,
 };
 

@@ -7,7 +7,7 @@ struct raw_sample {
 	size_t offset;
 	uint64_t values[PPROF_COLUMN_LIMIT];
 	uint32_t value_count;
-	uint64_t squares, doubt;
+	uint64_t squares, local_squares, doubt;
 	struct context context;
 	bool has_context;
 };
@@ -45,6 +45,8 @@ static struct error *read_field(struct pprof_reader *r, struct field *field, str
 		return read_label(r, field->bytes, raw);
 	if (r->is_own && field->number == SAMPLE_SQUARES)
 		raw->squares = field->value;
+	if (r->is_own && field->number == SAMPLE_LOCAL_SQUARES)
+		raw->local_squares = field->value;
 	if (r->is_own && field->number == SAMPLE_DOUBT)
 		raw->doubt = field->value;
 	while (field->number == SAMPLE_LOCATION && cursor_left(&field->bytes)) {
@@ -103,6 +105,7 @@ static struct error *add_value(struct pprof_reader *r, const struct raw_sample *
 				  (struct sample){ .stack = record.stack,
 						   .context = record.context,
 						   .squares = raw->squares,
+						   .local_squares = raw->local_squares,
 						   .doubt = raw->doubt });
 	if (column->role == ROLE_COUNT || !raw->values[index])
 		return NULL;
@@ -138,7 +141,7 @@ struct error *pprof_read_sample(struct pprof_reader *r, struct cursor message)
 	struct raw_sample raw;
 	raw.offset = message.offset;
 	raw.value_count = 0;
-	raw.squares = raw.doubt = 0;
+	raw.squares = raw.local_squares = raw.doubt = 0;
 	raw.context = (struct context){ 0 };
 	raw.has_context = false;
 	r->path.count = 0;

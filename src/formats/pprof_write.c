@@ -31,7 +31,7 @@ static struct error *add_labels(struct pprof_writer *w, const struct context *co
 struct values {
 	uint32_t first, count;
 	uint64_t items[2];
-	uint64_t squares, doubt;
+	uint64_t squares, local_squares, doubt;
 };
 
 static struct error *write_sample(struct pprof_writer *w, uint32_t stack, uint32_t context,
@@ -58,6 +58,7 @@ static struct error *write_sample(struct pprof_writer *w, uint32_t stack, uint32
 	if (context != NONE)
 		TRY(add_labels(w, &profile->contexts.items[context]));
 	message_integer(&w->entry, SAMPLE_SQUARES, values.squares);
+	message_integer(&w->entry, SAMPLE_LOCAL_SQUARES, values.local_squares);
 	message_integer(&w->entry, SAMPLE_DOUBT, values.doubt);
 	return pprof_writer_emit(w, PROFILE_SAMPLE);
 }
@@ -79,6 +80,7 @@ static struct error *write_event(struct pprof_writer *w, const struct event *eve
 							  2,
 							  { sample->count, sample->weight },
 							  is_even ? 0 : sample->squares,
+							  sample->local_squares,
 							  sample->doubt }));
 	}
 	return NULL;

@@ -12,6 +12,7 @@ enum {
 /** Sums over one thread, or over all the short ones. */
 struct tally {
 	double weights[SOURCES];
+	double event_squares;
 	double covered, kernel, off_cpu;
 	struct tick_count ticks;
 };
@@ -32,7 +33,8 @@ static struct tally cpu_tally(const struct recorded_thread *thread, struct tally
 	sum.kernel += (double)time_between(record->masked, record->kernel);
 	sum.ticks.run += (double)record->run;
 	sum.ticks.ticked += (double)record->ticked;
-	sum.ticks.wakes += (double)record->wakes;
+	sum.ticks.bursts += (double)record->wakes + (double)record->preemptions;
+	sum.event_squares += thread->event_squares;
 	return sum;
 }
 
@@ -50,24 +52,29 @@ static void estimate_cpu(struct recorded_thread *thread, const struct tally *tal
 	double scale = ratio(tally->covered, seen + tally->kernel);
 	estimate->scales[SOURCE_EVENT] = estimate->scales[SOURCE_TICK] = scale;
 	estimate->scales[SOURCE_KERNEL] = ratio(scale * tally->kernel, weights[SOURCE_KERNEL]);
+	estimate->event_period = scale * ratio(tally->event_squares, weights[SOURCE_EVENT]);
 	double placed = scale * (seen + (weights[SOURCE_KERNEL] > 0 ? tally->kernel : 0));
 	estimate->unplaced_cpu =
 		covered_time(&thread->record) * fmax(1 - ratio(placed, tally->covered), 0);
 }
 
-// Each time that a thread wakes, up to a tick of its time can go to the wrong place.
+// Each time that a thread wakes, up to a tick of its time can go to the wrong place. A preemption
+// is mostly blind to what the thread does. But a scheduler also preempts one that reads its own
+// clock, and the time that the ticks then miss is both lacking in one place and given to another.
 static void estimate_doubt(const struct recording_reader *r, struct recorded_thread *thread,
 			   const struct tally *tally)
 {
 	const struct recorded_process *process = &r->processes[thread->process];
 	const struct recording_thread *record = &thread->record;
 	uint64_t tick = r->scan.header.tick;
-	struct thread_estimate *estimate = &thread->estimate;
-	estimate->is_contended = recording_is_contended(process, tick);
-	if (estimate->is_contended || process->is_periodic ||
-	    recording_is_miscounted(tally->ticks, tick))
-		estimate->doubt =
-			fmin(ratio((double)record->wakes * (double)tick, (double)record->run), 1);
+	bool is_miscounted = recording_is_miscounted(tally->ticks, tick);
+	double doubt =
+		is_miscounted ? 2 * fabs(1 - ratio(tally->ticks.ticked, tally->ticks.run)) : 0;
+	thread->estimate.is_contended = recording_is_contended(process, tick);
+	if (thread->estimate.is_contended || process->is_periodic || is_miscounted)
+		doubt += ratio(fmin((double)record->wakes * (double)tick, (double)record->woken),
+			       (double)record->run);
+	thread->estimate.doubt = fmin(doubt, 1);
 }
 
 static double off_cpu_time(const struct recorded_thread *thread)

@@ -13,7 +13,8 @@ bool recording_is_periodic(const struct recording_marks *marks, uint64_t tick);
 
 /** What the kernel's ticks made of one or more threads. */
 struct tick_count {
-	double run, ticked, wakes;
+	double run, ticked;
+	double bursts;
 };
 
 /** Whether they found those running more or less often than chance allows. */

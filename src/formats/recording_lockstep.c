@@ -50,7 +50,7 @@ bool recording_is_periodic(const struct recording_marks *marks, uint64_t tick)
 bool recording_is_miscounted(struct tick_count count, uint64_t tick)
 {
 	double expected = count.run / (double)tick;
-	double deviation = sqrt(fmin(expected, count.wakes / 4));
+	double deviation = sqrt(fmin(expected, count.bursts / 4));
 	return fabs(count.ticked / (double)tick - expected) > 3 * deviation + 1 + expected / 100;
 }
 

@@ -26,6 +26,7 @@ struct thread_estimate {
 	double unplaced_cpu, unplaced_wait; // What no sample stands for.
 	double doubt; // The part of the samples on the kernel's tick that may be in the wrong
 		      // place.
+	double event_period; // Weighted, as for variance.
 	bool is_contended;
 };
 
@@ -47,6 +48,7 @@ struct recorded_thread {
 	uint64_t life;
 	uint64_t sampled;	 // If it is brief,
 	double weights[SOURCES]; // and if not.
+	double event_squares;
 	struct thread_estimate estimate;
 	uint32_t process; // NONE if that is missing, and then the thread is left out.
 	uint32_t context;

@@ -6,6 +6,8 @@
 
 #define OTHER_PROCESSES_NAME "[other]" // Loading, exiting, and programs that were not recorded.
 
+#define SQUARE_UNIT ((double)RECORDING_SQUARE_UNIT * RECORDING_SQUARE_UNIT)
+
 /** A sample of CPU time or of waiting is one of wall time too. */
 enum clock { CLOCK_WALL, CLOCK_CPU, CLOCK_WAIT, CLOCKS };
 
@@ -125,6 +127,12 @@ static struct error *read_sample(struct time_reader *t, uint32_t number)
 		.weight = rounder_next(&t->rounders[clock], (double)time.weight * scale),
 		.squares = rounder_whole((double)time.squares * scale * scale),
 	};
+	// The kernel's time as a whole is known as finely as the event ticks.
+	if (source == SOURCE_KERNEL && thread->estimate.event_period > 0)
+		sample.local_squares =
+			time_between(rounder_whole((double)sample.weight *
+						   thread->estimate.event_period / SQUARE_UNIT),
+				     sample.squares);
 	if (source == SOURCE_KERNEL || source == SOURCE_TICK)
 		sample.doubt = rounder_whole((double)sample.weight * thread->estimate.doubt);
 	TRY(add_time(t, clock, sample));
@@ -147,6 +155,8 @@ static struct error *read_samples(struct time_reader *t)
 		struct recorded_thread *thread = copy_time(r, i, &time);
 		if (thread)
 			thread->weights[time.key.address] += (double)time.weight;
+		if (thread && time.key.address == SOURCE_EVENT)
+			thread->event_squares += (double)time.squares * SQUARE_UNIT;
 	}
 	recording_estimate(r);
 	for (uint32_t i = 0; i < r->scan.places[RECORD_TIME].count; i++)

@@ -122,7 +122,8 @@ struct sample {
 	uint64_t count;	  // Sampling events. 0 for what was measured in another way.
 	uint64_t weight;  // In the event's unit.
 	uint64_t squares; // Of each one's weight in SAMPLE_SQUARE_UNIT. Give 0 if they weigh alike.
-	uint64_t doubt;	  // Weight that may belong elsewhere, as sampling depended on the program.
+	uint64_t local_squares; // The part of those that makes no other stack less certain.
+	uint64_t doubt; // Weight that may belong elsewhere, as sampling depended on the program.
 };
 
 enum { SAMPLE_SQUARE_UNIT = 1024 }; // So that hours of nanoseconds fit.

@@ -157,6 +157,7 @@ struct error *stacks_add_sample(struct event *event, struct sample sample)
 	TRY(profile_sum(&event->count, sample.count));
 	TRY(profile_sum(&event->weight, sample.weight));
 	sample.squares = sample.squares ? sample.squares : profile_even_squares(&sample);
+	sample.local_squares = MIN(sample.local_squares, sample.squares);
 	sample.doubt = MIN(sample.doubt, sample.weight);
 	uint32_t hash = hash_pair(sample.stack, sample.context);
 	HASH_FOR_EACH(&event->index, hash, id) {
@@ -165,6 +166,8 @@ struct error *stacks_add_sample(struct event *event, struct sample sample)
 			known->count += sample.count;
 			known->weight += sample.weight;
 			known->squares += MIN(sample.squares, UINT64_MAX - known->squares);
+			known->local_squares +=
+				MIN(sample.local_squares, UINT64_MAX - known->local_squares);
 			known->doubt += sample.doubt;
 			return NULL;
 		}

@@ -52,9 +52,7 @@ static struct error *describe_times(struct page *page, double before, double aft
 static struct uncertainty part_of(const struct difference *d, enum side side, double time)
 {
 	struct uncertainty whole = summary_uncertainty(d->sides[side], NONE);
-	double share = whole.sampled > 0 ? fmin(time / whole.sampled, 1) : 0;
-	return (struct uncertainty){ whole.sampled * share, whole.squares * share,
-				     whole.doubt * share };
+	return uncertainty_scale(whole, whole.sampled > 0 ? fmin(time / whole.sampled, 1) : 0);
 }
 
 static struct error *describe(void *context, uint32_t id, struct flame_box *out)

@@ -197,6 +197,9 @@ static void write_leaves(struct output *out, const struct html_places *places,
 	if (is_weighted) {
 		HTML_COLUMN(out, ",\"period\":", i, count,
 			    json_number(out, uncertainty_period(leaves[ids[i]].uncertainty)));
+		HTML_COLUMN(out, ",\"shared\":", i, count,
+			    json_number(out, leaves[ids[i]].uncertainty.shared /
+						     leaves[ids[i]].uncertainty.sampled));
 		HTML_COLUMN(out, ",\"doubt\":", i, count,
 			    json_number(out, leaves[ids[i]].uncertainty.doubt));
 	}

@@ -45,7 +45,7 @@ static struct error *share_bins(struct namer *namer, struct event *event)
 			continue;
 		event->count -= sample->count;
 		event->weight -= sample->weight;
-		sample->count = sample->weight = sample->squares = sample->doubt = 0;
+		*sample = (struct sample){ .stack = sample->stack, .context = sample->context };
 		event->type.is_binned = true;
 		TRY(namer_share(namer, event, &stretch));
 	}

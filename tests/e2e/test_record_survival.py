@@ -1,19 +1,15 @@
 """Recording loses nothing."""
 
-import contextlib
 import os
 import random
 import resource
-import shutil
 import signal
 import struct
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from support.recording import (
-    LIBRARIES,
     WALL,
     check_waits,
     build,
@@ -22,22 +18,13 @@ from support.recording import (
     calls,
     need_events,
     no_core,
+    public_copy,
     record,
     start,
     total,
     with_and_without_events,
 )
 from support.run import ARCPROF, arcprof, refusal, report, run
-
-
-@contextlib.contextmanager
-def public_copy(*programs):
-    """A folder with arcprof and the programs, which any user can reach."""
-    with tempfile.TemporaryDirectory() as name:
-        Path(name).chmod(0o777)
-        for file in ARCPROF, LIBRARIES / "libarcprof-rt.so", *programs:
-            shutil.copy(file, name)
-        yield Path(name)
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,13 @@ from support.recording import (
     burnt,
     calls,
     check_stack,
-    check_waits,
+    measured_waits,
     record,
     total,
 )
 from support.run import ARCPROF, PROGRAMS, ROOT, report, run
 
+RELEASE = "501e5fc"
 ARM = "aarch64-linux-gnu-gcc"
 CROSS_FILE = """
 [binaries]
@@ -69,7 +70,14 @@ def test_aarch64_under_qemu(tmp_path):
     build_plugins(tmp_path, ARM)
     profile = emulate("loader.c", [], "reuse")
     assert (calls(profile, "first"), calls(profile, "other")) == (30, 21)
-    check_waits(emulate("waits.c", [], "each", options=["--clock", "wall"]))
+    assert emulate("tails.c", ["-pg"]).arcs()["middle", "inner"] == 100
+    for scenario in "handlers_keep_their_stacks", "catches_overflow", "cancels_threads":
+        assert burnt(emulate("signals.c", signed, scenario), "hot", 0.1)
+    # From outside, only the emulator's own stacks could be seen.
+    profile = emulate("waits.c", [], "each", options=["--clock", "wall"])
+    waited = sum(measured_waits(profile).values())
+    assert profile.warns("an emulator hides") and total(profile, "[unsampled]") > waited
+    assert "BTI, PAC" in run("readelf", "-n", built / "libarcprof-rt.so").stdout
 
 
 @pytest.mark.parametrize("flag", ["-pg", "-finstrument-functions", "-pg -mfentry"])
@@ -120,6 +128,34 @@ def test_an_mpi_job_shows_the_balance_of_its_ranks(tmp_path, order):
         (solve,) = [f for f in spread["functions"] if f["name"] == "solve"]
         figures = [solve[f"{kind}_seconds"] for kind in ("min", "mean", "max")]
         assert spread["count"] == 3 and figures == pytest.approx([0.06, 0.12, 0.18], abs=0.03)
+
+
+@pytest.mark.parametrize("options, inherited", [([], {"PMIX_RANK": "0"}), (["-pmi-port"], {})])
+def test_ranks_under_hydra_do_not_overwrite_one_another(tmp_path, options, inherited):
+    launch = ["mpiexec.hydra", *options, "-launcher", "fork", "-hosts", "127.0.0.1", "-n", "3"]
+    run(*launch, ARCPROF, "record", "true", cwd=tmp_path, env=inherited)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        f"arcprof.{i}.pb.gz" for i in range(3)
+    ]
+
+
+def test_a_program_that_was_linked_with_the_released_archive_is_recorded(tmp_path):
+    if run("git", "-C", ROOT, "cat-file", "-e", RELEASE, status=None).returncode:
+        pytest.skip("the project's history is not at hand")
+    run("git", "-C", ROOT, "archive", "-o", tmp_path / "release.tar", RELEASE)
+    run("tar", "xf", "release.tar", cwd=tmp_path)
+    run("meson", "setup", "built", "-Druntime_only=true", cwd=tmp_path)
+    run("ninja", "-C", "built", cwd=tmp_path)
+    archive = ["-static", "-Wl,-u,arcprof_set_recording", tmp_path / "built" / "libarcprof-rt.a"]
+    for clock in "cpu", "wall":
+        program = build("calls.c", "-pg", *archive)
+        profile = record(tmp_path, program, "programs", options=["--clock", clock])
+        assert calls(profile, "leaf") == 211 and total(profile, "hot") > 0.17
+        assert profile["metrics"] == [clock]
+    profile = record(
+        tmp_path, build("waits.c", *archive), "killed", options=["--clock", "wall"], status=137
+    )
+    assert 0.15 < total(profile, "child_waits") < 0.35 and total(profile, "parent_waits") > 0.39
 
 
 PYTHON = """

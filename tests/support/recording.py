@@ -1,8 +1,10 @@
 """Builds and records the programs in tests/programs/record, and says what their profiles hold."""
 
+import contextlib
 import functools
 import re
 import resource
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -95,6 +97,16 @@ def start(folder, *command):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     return process, process.stdout.readline()
+
+
+@contextlib.contextmanager
+def public_copy(*programs):
+    """A folder with arcprof and the programs, which any user can reach."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o777)
+        for file in ARCPROF, LIBRARIES / "libarcprof-rt.so", *programs:
+            shutil.copy(file, name)
+        yield Path(name)
 
 
 def no_core():

@@ -94,6 +94,11 @@ static struct error *add_code_frame(struct watch *watch, struct watched_thread *
 			 has_file ? mapping->module : 0, leaf);
 }
 
+static bool is_own(const struct recording_process *process, uint64_t address)
+{
+	return address >= process->own_start && address < process->own_end;
+}
+
 static struct error *store_stack(struct watch *watch, struct watched_thread *thread, uint32_t *leaf)
 {
 	const struct recording_process *process = thread->process->record;
@@ -104,7 +109,7 @@ static struct error *store_stack(struct watch *watch, struct watched_thread *thr
 	}
 	for (uint32_t i = watch->stack.frames.count; i--;) {
 		struct unwound_frame frame = watch->stack.frames.items[i];
-		if (frame.address >= process->own_start && frame.address < process->own_end)
+		if (is_own(process, frame.address))
 			continue;
 		TRY(frame.is_signal ? add_frame(watch, FRAME_SIGNAL, 0, 0, leaf)
 				    : add_code_frame(watch, thread, frame, leaf));
@@ -123,6 +128,8 @@ struct error *wait_stack_take(struct watch *watch, struct watched_thread *thread
 	r.thread = thread;
 	r.reads = 0;
 	*out = 0;
+	if (is_own(process->record, registers.pc))
+		return NULL;
 	// Most stacks fit the first copy, and the thread is then free to wake during the walk.
 	fill(&r, registers.values[wait_stack_cpu()->sp]);
 	if (!is_still_asleep(thread))

@@ -1,7 +1,7 @@
 // The times of the whole profile, or of one thread. What is not known is NaN.
 "use strict";
 
-/** @typedef {number[]} Uncertainty Over some samples: their weights, squared weights and doubt. */
+/** @typedef {number[]} Uncertainty The fields of `struct uncertainty`, in their order. */
 
 class Costs {
   /** @type {{self: Float64Array, total: Float64Array} | null} */
@@ -34,10 +34,10 @@ class Costs {
     const isWeighted = Boolean(data.leaves.period);
     this.#rowSums = isWeighted
       ? this.#sumUncertainty(this.#leafRows(), profile.rowCount)
-      : [this.samples, this.samples, new Float64Array(profile.rowCount)];
+      : [this.samples, this.samples, this.samples, new Float64Array(profile.rowCount)];
     this.#wholeSums = isWeighted
       ? this.#rowSums.map((column) => column.reduce((sum, part) => sum + part, 0))
-      : [this.sampleCount, this.sampleCount, 0];
+      : [this.sampleCount, this.sampleCount, this.sampleCount, 0];
   }
 
   #leafRows() {
@@ -50,10 +50,12 @@ class Costs {
    * @param {number} keyCount
    */
   #sumUncertainty(keys, keyCount) {
-    const { time, samples, period, doubt } = this.profile.data.leaves;
+    const { time, samples, period, shared, doubt } = this.profile.data.leaves;
     const weights = period ? time.map((part, leaf) => (period[leaf] ? part : 0)) : samples;
-    const squares = weights.map((part, leaf) => (part ?? NaN) * (period?.[leaf] ?? 1));
-    return [weights, squares, doubt ?? time.map(() => 0)].map((column) =>
+    const squares = [period, shared].map((periods) =>
+      weights.map((part, leaf) => (part ?? NaN) * (periods?.[leaf] ?? 1)),
+    );
+    return [weights, ...squares, doubt ?? time.map(() => 0)].map((column) =>
       this.#sumLeaves(column, keys, keyCount),
     );
   }
@@ -138,15 +140,15 @@ class Costs {
    * Half of the 95% interval for a share, as `uncertainty_half_width` has it.
    * @param {Uncertainty} part
    */
-  #margin([sampled, squares, doubt]) {
+  #margin([sampled, squares, shared, doubt]) {
     const z = 1.96;
-    const [allSampled, allSquares, allDoubt] = this.#wholeSums;
+    const [allSampled, , allShared, allDoubt] = this.#wholeSums;
     if (!(sampled > 0)) return NaN;
-    const period = allSquares / allSampled;
+    const period = allShared / allSampled;
     const added = ((z * z) / 2) * period;
     const share = (sampled + added) / (allSampled + 2 * added);
     const inside = (1 - share) ** 2 * (squares + added * period);
-    const outside = share ** 2 * (Math.max(allSquares - squares, 0) + added * period);
+    const outside = share ** 2 * (Math.max(allShared - shared, 0) + added * period);
     const chance = (z * Math.sqrt(inside + outside)) / (allSampled + 2 * added);
     const denied = Math.min(allDoubt - doubt, (doubt / sampled) * (allSampled - sampled));
     return Math.min(chance + Math.max(doubt, denied) / allSampled, 1);

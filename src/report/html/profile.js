@@ -45,9 +45,9 @@
  * @property {{file: number[], line: number[], row: number[], count: Amounts}} places
  * @property {TreeData} sites The measured stacks by line. Its items are places.
  * @property {{site: number[], owner: number[], group: number[], time: Amounts,
- *   samples: Amounts, period?: Amounts, doubt?: Amounts}} leaves Self time. An owner is a node; but
- *   where stacks were not measured, it is a row and a site is a place. A period is what one sample
- *   stands for; without those, all weigh alike.
+ *   samples: Amounts, period?: Amounts, shared?: Amounts, doubt?: Amounts}} leaves Self time. An
+ *   owner is a node; but where stacks were not measured, it is a row and a site is a place. `period`
+ *   and `shared` are sums of squares over the time; without them, all samples weigh alike.
  * @property {FileData[]} files
  */
 
