@@ -14,7 +14,7 @@ NPM_INSTALL = npm install --prefix $(BUILD) --no-save --ignore-scripts --no-audi
 SPEEDSCOPE = 1.25.0
 FUZZ_OPTIONS = -Dfuzzer=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=2
 
-# The recorder's tests run alone: on a crowded machine the kernel's CPU timers miss most ticks.
+# The recorder's tests run alone: they judge times, which a crowded machine changes.
 define run_tests
 status=0; \
 $(PYTEST) -n auto tests/$1 --ignore-glob='*/test_record_*' --junitxml=$(RESULTS)/$1.xml || status=1; \

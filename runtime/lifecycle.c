@@ -231,7 +231,6 @@ static void join(char **environment)
 	if (confinement.is_filtered || !store_open(path))
 		return;
 	read_settings(environment);
-	exec_init(path);
 	// Valgrind would report the unwinder's probes as faults of the program.
 	if (cpu_is_in_valgrind() || is_cramped(confinement.size)) {
 		store_trouble(cpu_is_in_valgrind() ? TROUBLE_VALGRIND : TROUBLE_NO_MEMORY);

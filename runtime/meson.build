@@ -57,6 +57,7 @@ wrapper_sources = files(
   'interpose/signal_stacks.c',
   'interpose/signals.c',
   'interpose/threads.c',
+  'interpose/users.c',
   'lifecycle.c',
   'unwind/modules.c',
 )

@@ -14,6 +14,7 @@ enum {
 	JITTER = 10,		// It varies by one part in this, either way.
 	SHORTEST_DELAY = 40000, // A tick repeats until it is answered, and must not starve that.
 	LATENCY = 30000,	// From a tick to its handler, at most.
+	LONGEST_SILENCE = 32,	// In periods.
 	FEWEST_TICKS = 32,	// Between two periods.
 };
 
@@ -65,7 +66,7 @@ void event_ticks_start(struct thread *thread)
 		return;
 	}
 	sampler->event.period = draw_period(sampler);
-	sampler->event.count = 0;
+	sampler->event.count = sampler->event.silence = 0;
 	sampler->event.next_change = FEWEST_TICKS;
 	set_delay(thread, draw_delay(sampler->event.period), EVENT_STARTING);
 }
@@ -87,6 +88,18 @@ bool event_ticks_are_live(struct thread *thread)
 	    (!observer_is_alive() || !LOAD(thread->record->period)))
 		event->state = EVENT_WANTED;
 	return event->state >= EVENT_STARTING;
+}
+
+// The kernel lets no signal of the observer's reach a thread that has become another user. Its time
+// would all be taken for the kernel's.
+void event_ticks_expect(struct thread *thread)
+{
+	struct event_ticks *event = &sampler_of(thread)->event;
+	event->silence += store_header->tick;
+	if (event->silence < LONGEST_SILENCE * MAX(event->period, store_header->tick))
+		return;
+	STORE(store_header->perf_errno, EACCES);
+	event_ticks_stop(thread);
 }
 
 // The kernel drops a tick that falls in the kernel, so each that is missing stands for time there.
@@ -151,6 +164,7 @@ uint64_t event_ticks_weigh(struct thread *thread, uint64_t now)
 	uint64_t weight = event->state == EVENT_STEADY	   ? weigh_steady(thread, now)
 			  : event->state == EVENT_STARTING ? weigh_first(thread, now)
 							   : 0;
+	event->silence = 0;
 	uint64_t enough = (store_header->period - store_header->first_period) * SLOWING;
 	if (LOAD(store_header->sampled) < enough && !LOAD(process.is_paused))
 		ADD(store_header->sampled, weight);

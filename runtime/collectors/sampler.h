@@ -4,9 +4,7 @@
 #ifndef ARCPROF_RUNTIME_SAMPLER_H
 #define ARCPROF_RUNTIME_SAMPLER_H
 
-#include "runtime/core/table.h"
-#include "runtime/core/thread.h"
-#include "runtime/unwind/unwind.h"
+#include "runtime/collectors/stack_tree.h"
 
 enum event_state {
 	EVENT_REFUSED,
@@ -20,6 +18,7 @@ struct event_ticks {
 	uint64_t period;
 	uint64_t last, due;
 	uint64_t count, next_change;
+	uint64_t silence; // Time in user mode since its last tick, by the timer.
 };
 
 struct switches {
@@ -45,14 +44,13 @@ struct sampler {
 	struct event_ticks event;
 	struct timer_ticks timer;
 	struct off_cpu off_cpu;
-	struct index frames;
-	struct stack_bounds stack;
 	uint64_t random;
 
 	stopwatch cpu;
 	uint64_t earlier_cpu; // Of the threads that had its record before.
 	uint64_t last_pc, last_end;
 	uint64_t rest_until, owed; // After a deep stack, none is walked for a while.
+	struct stack_tree stacks;
 };
 
 static inline struct sampler *sampler_of(const struct thread *thread)
@@ -74,6 +72,9 @@ void event_ticks_stop(struct thread *thread);
 /** Whether it is ticking. If it has stopped, the timer's ticks stand for all time from now on. */
 bool event_ticks_are_live(struct thread *thread);
 
+/** The timer has found the thread in user mode. */
+void event_ticks_expect(struct thread *thread);
+
 /** The time that the event's tick at @p now stands for, which may be none. */
 uint64_t event_ticks_weigh(struct thread *thread, uint64_t now);
 
@@ -89,7 +90,7 @@ struct switches timer_ticks_count_switches(void);
 
 struct timer_tick {
 	uint64_t weight; // Which may be none.
-	bool is_in_kernel;
+	bool is_in_kernel, is_in_user_mode;
 };
 
 struct timer_tick timer_ticks_weigh(struct thread *thread, uint64_t now, bool only_kernel);

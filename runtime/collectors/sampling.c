@@ -2,7 +2,6 @@
 
 #include "runtime/collectors/collector.h"
 #include "runtime/collectors/sampler.h"
-#include "runtime/collectors/stack_tree.h"
 #include "runtime/core/process.h"
 
 enum {
@@ -73,14 +72,12 @@ static void take_sample(const struct tick_job *job, enum recording_source source
 	uint64_t preempted = process.uses_wall_clock ? time_preempted(thread) : 0;
 	struct registers registers;
 	cpu_interrupted(job->context, &registers);
-	struct walked walked =
-		stack_tree_add(thread, &sampler->frames, &sampler->stack, &registers);
-	if (!stack_tree_add_time(thread, &sampler->frames, walked.leaf, source, weight) &&
+	struct walked walked = stack_tree_add(thread, &sampler->stacks, &registers);
+	if (!stack_tree_add_time(thread, &sampler->stacks, walked, source, weight) &&
 	    source != SOURCE_KERNEL)
 		thread->record->lost += weight;
 	if (preempted)
-		stack_tree_add_time(thread, &sampler->frames, walked.leaf, SOURCE_PREEMPTED,
-				    preempted);
+		stack_tree_add_time(thread, &sampler->stacks, walked, SOURCE_PREEMPTED, preempted);
 	sampler->last_pc = registers.pc;
 	sampler->last_end = now;
 	if (walked.depth > DEEP_STACK) {
@@ -104,6 +101,8 @@ static void on_timer(struct tick_job *job, uint64_t now)
 	bool has_event = event_ticks_are_live(thread);
 	struct timer_tick tick = timer_ticks_weigh(thread, now, has_event);
 	job->resumes_wait = restart_mend(thread_peek(thread), job->context, tick.is_in_kernel);
+	if (has_event && tick.is_in_user_mode)
+		event_ticks_expect(thread);
 	thread_note_name(thread);
 	if (tick.weight && !LOAD(process.is_paused) &&
 	    !(has_event && is_in_delivery(sampler_of(thread), job->context, now)))
@@ -144,12 +143,10 @@ bool sampling_tick(const siginfo_t *info, ucontext_t *context)
 static bool begin_thread(struct thread *thread)
 {
 	struct sampler *sampler = sampler_of(thread);
-	if (thread->is_new && !index_reset(&sampler->frames))
+	if (!stack_tree_begin(&sampler->stacks, thread))
 		return false;
 	sampler->random =
 		system_clock(CLOCK_MONOTONIC) * 0x9e3779b97f4a7c15U + (uint64_t)thread->tid;
-	sampler->stack =
-		(struct stack_bounds){ .low = thread->stack_top, .top = thread->stack_top };
 	sampler->last_end = sampler->rest_until = sampler->owed = 0;
 	sampler->event.state = process.is_traced ? EVENT_REFUSED : EVENT_WANTED;
 	event_ticks_start(thread);

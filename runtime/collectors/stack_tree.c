@@ -9,13 +9,10 @@ static struct recording_key *find(const struct index *index, const struct record
 	return key;
 }
 
-static void *intern(struct thread *thread, struct index *index, const struct recording_key *wanted,
-		    size_t size)
+static void *add(struct thread *thread, struct index *index, const struct recording_key *wanted,
+		 size_t size)
 {
-	struct recording_key *key = find(index, wanted);
-	if (key)
-		return key;
-	key = store_reserve(&thread->writer, wanted->head.kind, size);
+	struct recording_key *key = store_reserve(&thread->writer, wanted->head.kind, size);
 	if (!key)
 		return NULL;
 	key->module = wanted->module;
@@ -28,43 +25,70 @@ static void *intern(struct thread *thread, struct index *index, const struct rec
 	return key;
 }
 
-static uint32_t add_frame(struct thread *thread, struct index *frames, uint32_t caller,
-			  struct frame frame)
+/** A stack as it is being added, from the root. */
+struct descent {
+	uint32_t leaf, depth;
+	bool follows_last; // So far it is the same as the last one.
+	bool is_new;	   // It has left all known ones, so there is nothing to look for.
+};
+
+static bool descend(struct thread *thread, struct stack_tree *tree, struct descent *at,
+		    struct frame frame)
 {
+	struct path_frame *last = at->depth < STACK_TREE_REMEMBERED ? &tree->last[at->depth] : NULL;
+	at->follows_last = at->follows_last && at->depth < tree->last_depth && last &&
+			   last->frame.address == frame.address &&
+			   last->frame.module == frame.module && last->frame.type == frame.type;
+	at->depth++;
+	if (at->follows_last)
+		return (at->leaf = last->id);
 	struct recording_key key = { .head.kind = RECORD_FRAME,
 				     .module = frame.module,
 				     .address = frame.address,
-				     .from = (uint64_t)frame.type << 32 | caller };
-	const struct recording_frame *added = intern(thread, frames, &key, sizeof(*added));
-	return added ? (uint32_t)added->id : 0;
+				     .from = (uint64_t)frame.type << 32 | at->leaf };
+	const struct recording_frame *found = at->is_new ? NULL : (void *)find(&tree->frames, &key);
+	at->is_new = !found;
+	found = found ? found : add(thread, &tree->frames, &key, sizeof(*found));
+	at->leaf = found ? (uint32_t)found->id : 0;
+	if (last) {
+		*last = (struct path_frame){ frame, at->leaf };
+		tree->last_depth = at->depth - !found;
+	}
+	return found;
 }
 
-struct walked stack_tree_add(struct thread *thread, struct index *frames,
-			     struct stack_bounds *bounds, const struct registers *registers)
+struct walked stack_tree_add(struct thread *thread, struct stack_tree *tree,
+			     const struct registers *registers)
 {
 	const struct unwinder *unwinder =
-		unwind(thread->workspace, &thread->writer, bounds, registers);
-	if (!unwinder || !unwinder->depth)
+		unwind(thread->workspace, &thread->writer, &tree->bounds, registers);
+	struct descent at = { .follows_last = true };
+	if (!unwinder || !unwinder->depth ||
+	    (!unwinder->is_whole &&
+	     !descend(thread, tree, &at, (struct frame){ .type = FRAME_TRUNCATED })))
 		return (struct walked){ 0 };
-	uint32_t leaf = 0;
-	if (!unwinder->is_whole) {
-		leaf = add_frame(thread, frames, 0, (struct frame){ .type = FRAME_TRUNCATED });
-		if (!leaf)
-			return (struct walked){ 0 };
-	}
-	for (uint32_t i = unwinder->depth; i--;) {
-		leaf = add_frame(thread, frames, leaf, unwinder->frames[i]);
-		if (!leaf)
-			break;
-	}
-	return (struct walked){ leaf, unwinder->depth };
+	for (uint32_t i = unwinder->depth; i-- && descend(thread, tree, &at, unwinder->frames[i]);)
+		;
+	return (struct walked){ at.leaf, unwinder->depth, at.is_new };
 }
 
-bool stack_tree_add_time(struct thread *thread, struct index *frames, uint32_t leaf,
+bool stack_tree_begin(struct stack_tree *tree, const struct thread *thread)
+{
+	tree->bounds = (struct stack_bounds){ .low = thread->stack_top, .top = thread->stack_top };
+	tree->last_depth = 0;
+	return !thread->is_new || index_reset(&tree->frames);
+}
+
+bool stack_tree_add_time(struct thread *thread, struct stack_tree *tree, struct walked stack,
 			 enum recording_source source, uint64_t weight)
 {
-	struct recording_key key = { .head.kind = RECORD_TIME, .address = source, .from = leaf };
-	struct recording_time *time = leaf ? intern(thread, frames, &key, sizeof(*time)) : NULL;
+	struct recording_key key = { .head.kind = RECORD_TIME,
+				     .address = source,
+				     .from = stack.leaf };
+	if (!stack.leaf)
+		return false;
+	struct recording_time *time = stack.is_new ? NULL : (void *)find(&tree->frames, &key);
+	time = time ? time : add(thread, &tree->frames, &key, sizeof(*time));
 	if (time)
 		recording_time_add(time, weight);
 	return time;

@@ -6,17 +6,34 @@
 #include "runtime/core/thread.h"
 #include "runtime/unwind/unwind.h"
 
+enum { STACK_TREE_REMEMBERED = 96 };
+
+struct stack_tree {
+	struct index frames;
+	struct stack_bounds bounds;
+	// The outer part of the last stack. The next one mostly shares it, and it is in the cache.
+	uint32_t last_depth;
+	struct path_frame {
+		struct frame frame;
+		uint32_t id;
+	} last[STACK_TREE_REMEMBERED];
+};
+
+/** False if there is no memory. */
+bool stack_tree_begin(struct stack_tree *tree, const struct thread *thread);
+
 struct walked {
 	uint32_t leaf; // 0 if there was no room.
 	uint32_t depth;
+	bool is_new;
 };
 
 /** The calling thread's stack, from @p registers outward. */
-struct walked stack_tree_add(struct thread *thread, struct index *frames,
-			     struct stack_bounds *bounds, const struct registers *registers);
+struct walked stack_tree_add(struct thread *thread, struct stack_tree *tree,
+			     const struct registers *registers);
 
-/** Book one sample to the stack that ends in @p leaf. False if that is 0, or there is no room. */
-bool stack_tree_add_time(struct thread *thread, struct index *frames, uint32_t leaf,
+/** Book one sample to @p stack. False if there is no room for either. */
+bool stack_tree_add_time(struct thread *thread, struct stack_tree *tree, struct walked stack,
 			 enum recording_source source, uint64_t weight);
 
 #endif

@@ -144,5 +144,6 @@ struct timer_tick timer_ticks_weigh(struct thread *thread, uint64_t now, bool on
 	uint64_t weight = only_kernel	    ? since.kernel
 			  : since.has_slept ? since.user + since.kernel
 					    : since.cpu;
-	return (struct timer_tick){ since.was_masked ? 0 : thin(timer, weight), since.kernel > 0 };
+	return (struct timer_tick){ since.was_masked ? 0 : thin(timer, weight), since.kernel > 0,
+				    since.user > 0 };
 }

@@ -1,6 +1,7 @@
 #include "runtime/core/store.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -25,6 +26,7 @@ struct window {
 };
 
 struct recording_header *store_header;
+char store_path[PATH_MAX];
 
 // The last few, so that one can be written while another is read.
 static struct window windows[WINDOWS];
@@ -136,6 +138,7 @@ bool store_open(const char *path)
 	long fd = SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 	if (fd < 0)
 		return false;
+	text_copy(store_path, sizeof(store_path), path);
 	struct stat status = { 0 };
 	struct recording_header *header = NULL;
 	// The file will hold pointers that this process follows, so its owner must be trusted.

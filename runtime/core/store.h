@@ -14,6 +14,7 @@ struct writer {
 
 /** NULL unless this process is being recorded. */
 extern struct recording_header *store_header;
+extern char store_path[];
 
 /** Copy the header of the recording at @p path, with none but the system calls of the loader. */
 bool store_peek(const char *path, struct recording_header *out);

@@ -1,12 +1,12 @@
 // A program that confines itself with seccomp would be killed for the runtime's system calls, and
 // one that asks to be traced would show every tick to its tracer. So recording gives way to both.
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
 #include "runtime/core/lifecycle.h"
 #include "runtime/core/text.h"
 #include "runtime/interpose/interpose.h"
+#include "runtime/interpose/seccomp.h"
 #include "runtime/interpose/wrap.h"
 
 enum { TRACE_ME = 0 };
@@ -157,6 +157,8 @@ WRAPPER(long, syscall, , (long number, long a, long b, long c, long d, long e, l
 		before_prctl(a, b, c);
 	else if (number == SYS_ptrace)
 		before_ptrace(a);
+	else if (number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid)
+		users_before_change((uid_t)a);
 	else if (number == SYS_sigaltstack && thread_current)
 		return wrap_result(signal_stacks_change((const stack_t *)a, (stack_t *)b));
 	else if (number == SYS_rt_sigprocmask && b && confinement_allows_calls())

@@ -11,13 +11,6 @@
 #include "runtime/interpose/wrap.h"
 #include "runtime/unwind/modules.h"
 
-static char recording[PATH_MAX];
-
-void exec_init(const char *path)
-{
-	text_copy(recording, sizeof(recording), path);
-}
-
 static bool is_denied(const char *path, int mode)
 {
 	return path[0] == '/' && SYSCALL(faccessat, AT_FDCWD, path, mode) != 0;
@@ -33,12 +26,12 @@ static enum recording_gap foresee_gap(char *const *environment)
 	if (!text_variable(environment, RECORDING_VARIABLE) ||
 	    (*runtime && !(preloaded && *preloaded)))
 		return GAP_ENVIRONMENT;
-	return is_denied(recording, R_OK | W_OK) || is_denied(runtime, R_OK) ? GAP_NO_ACCESS
-									     : GAP_UNKNOWN;
+	return is_denied(store_path, R_OK | W_OK) || is_denied(runtime, R_OK) ? GAP_NO_ACCESS
+									      : GAP_UNKNOWN;
 }
 
 // A name without a slash is left for `record` to look up.
-static uint32_t store_path(const char *path)
+static uint32_t write_path(const char *path)
 {
 	enum { FOLDER_ROOM = 256 };
 	bool is_relative = path[0] != '/' && text_base_name(path) != path;
@@ -77,7 +70,7 @@ static struct recording_process *before_exec(const char *path, char *const *envi
 							      : NULL;
 	if (record && is_named) {
 		text_copy(record->successor, sizeof(record->successor), text_base_name(path));
-		record->successor_path = store_path(path);
+		record->successor_path = write_path(path);
 		record->gap = is_readable(environment) ? foresee_gap(environment) : GAP_ENVIRONMENT;
 		STORE(record->state, PROCESS_REPLACED);
 	}

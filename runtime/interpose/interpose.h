@@ -44,12 +44,8 @@ bool confinement_allows_calls(void);
 /** The same, but false in the child of a `vfork`, which must leave its parent's memory alone. */
 bool confinement_is_self(void);
 
-struct sock_fprog;
-
-/** Whether a seccomp filter allows every system call of the runtime, whatever its arguments. */
-bool seccomp_allows_runtime(const struct sock_fprog *filter);
-
-void exec_init(const char *recording);
+/** The process is about to take @p real as its user. */
+void users_before_change(uid_t real);
 
 /** Let AddressSanitizer, if it is loaded, start although it is not the first library. */
 void loader_start_sanitizer(void);

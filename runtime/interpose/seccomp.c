@@ -1,44 +1,28 @@
-// Runs a seccomp filter, which is classic BPF, on each system call that the runtime makes.
-#include <linux/filter.h>
+#include "runtime/interpose/seccomp.h"
+
 #include <linux/seccomp.h>
 
-#include "runtime/interpose/interpose.h"
+#include "runtime/core/system.h"
 
 // Once the program runs, and in a program that it starts.
 static const int calls[] = {
-	SYS_clock_gettime,
-	SYS_close,
-	SYS_faccessat,
-	SYS_flock,
-	SYS_fstat,
-	SYS_futex,
-	SYS_getcwd,
-	SYS_geteuid,
-	SYS_getpid,
-	SYS_getrusage,
-	SYS_gettid,
-	SYS_madvise,
-	SYS_mmap,
-	SYS_mprotect,
-	SYS_mremap,
-	SYS_munmap,
-	SYS_nanosleep,
-	SYS_newfstatat,
-	SYS_openat,
-	SYS_prctl,
-	SYS_pread64,
-	SYS_prlimit64,
-	SYS_read,
-	SYS_readlinkat,
-	SYS_restart_syscall,
-	SYS_rt_sigaction,
-	SYS_rt_sigpending,
-	SYS_rt_sigprocmask,
-	SYS_rt_sigreturn,
-	SYS_sigaltstack,
-	SYS_tgkill,
-	SYS_timer_create,
-	SYS_timer_delete,
+	SYS_clock_gettime,  SYS_close,
+	SYS_faccessat,	    SYS_fchmodat,
+	SYS_flock,	    SYS_fstat,
+	SYS_futex,	    SYS_getcwd,
+	SYS_geteuid,	    SYS_getpid,
+	SYS_getrusage,	    SYS_gettid,
+	SYS_madvise,	    SYS_mmap,
+	SYS_mprotect,	    SYS_mremap,
+	SYS_munmap,	    SYS_nanosleep,
+	SYS_newfstatat,	    SYS_openat,
+	SYS_prctl,	    SYS_pread64,
+	SYS_prlimit64,	    SYS_read,
+	SYS_readlinkat,	    SYS_restart_syscall,
+	SYS_rt_sigaction,   SYS_rt_sigpending,
+	SYS_rt_sigprocmask, SYS_rt_sigreturn,
+	SYS_sigaltstack,    SYS_tgkill,
+	SYS_timer_create,   SYS_timer_delete,
 	SYS_timer_settime,
 };
 

@@ -114,10 +114,14 @@ static enum step_kind plan_step(const struct walk *walk, struct step *step)
 static const struct step *find_step(const struct walk *walk)
 {
 	uint64_t key = walk->registers.pc << 1 | walk->is_return;
-	struct step *step =
-		&walk->unwinder->steps[(key * 0x9e3779b97f4a7c15U >> 40) % UNWIND_STEPS];
+	struct unwinder *u = walk->unwinder;
+	// Leaves are many and seldom met again, and must not push out the callers.
+	uint64_t hash = key * 0x9e3779b97f4a7c15U >> 40;
+	struct step *step = walk->is_return ? &u->steps[hash & u->step_mask]
+					    : &u->leaf_steps[hash % UNWIND_LEAF_STEPS];
 	// Generated code can change under one address.
 	if (step->key != key || step->module != walk->module.id || !step->module) {
+		u->misses += walk->is_return;
 		step->key = key;
 		step->module = walk->module.id;
 		step->kind = (uint8_t)plan_step(walk, step);
@@ -298,6 +302,21 @@ static struct range find_own_stack(struct peek *peek, struct stack_bounds *bound
 	return (struct range){ sp, bounds->top - sp };
 }
 
+// A small program keeps the small cache, and so its address space.
+static void enlarge_cache(struct unwinder *u)
+{
+	if (!u->steps) {
+		u->steps = u->first_steps;
+		u->step_mask = UNWIND_FIRST_STEPS - 1;
+	}
+	if (u->steps != u->first_steps || u->misses < 2 * UNWIND_FIRST_STEPS)
+		return;
+	struct step *larger = system_allocate(UNWIND_MOST_STEPS * sizeof(*larger));
+	u->misses = 0;
+	u->steps = larger ? larger : u->steps;
+	u->step_mask = larger ? UNWIND_MOST_STEPS - 1 : u->step_mask;
+}
+
 const struct unwinder *unwind(struct workspace *workspace, struct writer *writer,
 			      struct stack_bounds *bounds, const struct registers *start)
 {
@@ -308,6 +327,7 @@ const struct unwinder *unwind(struct workspace *workspace, struct writer *writer
 		store_trouble(TROUBLE_NO_MEMORY);
 		return NULL;
 	}
+	enlarge_cache(u);
 	struct peek *peek = &workspace->peek;
 	struct walk walk = { .unwinder = u, .writer = writer, .peek = peek, .registers = *start };
 	peek->stack = find_own_stack(peek, bounds, start->value[CPU_SP]);

@@ -5,7 +5,12 @@
 #include "runtime/core/workspace.h"
 #include "runtime/unwind/modules.h"
 
-enum { UNWIND_STEPS = 2048, UNWIND_MOST_SAVED = 12 };
+enum {
+	UNWIND_LEAF_STEPS = 256,
+	UNWIND_FIRST_STEPS = 512,
+	UNWIND_MOST_STEPS = 16384,
+	UNWIND_MOST_SAVED = 12
+};
 
 struct frame {
 	uint64_t address;
@@ -23,13 +28,15 @@ struct step {
 	uint8_t saved_count;
 	uint8_t saved[UNWIND_MOST_SAVED];
 	int16_t saved_offsets[UNWIND_MOST_SAVED];
-};
+} __attribute__((aligned(64)));
 
 struct unwinder {
 	uint32_t depth;
 	bool is_whole;
 	struct frame frames[RECORDING_MOST_FRAMES]; // Innermost first, and none of the runtime's.
-	struct step steps[UNWIND_STEPS];
+	struct step *steps;			    // By return address.
+	uint32_t step_mask, misses;
+	struct step first_steps[UNWIND_FIRST_STEPS], leaf_steps[UNWIND_LEAF_STEPS];
 };
 
 /** What is known of a thread's own stack. All zero is nothing. */

@@ -206,7 +206,8 @@ static struct error *attach_shared(struct object *object, const struct debug_sea
 		link = read_supplement(holder);
 		hunt.judge = judge_supplement;
 	}
-	if (!link.name || !*link.name)
+	// `strip` leaves the link behind.
+	if (!link.name || !*link.name || !debug_info_present(object))
 		return NULL;
 	TRY(object_spell_build_id(&hunt.arena, link.rest.data + link.rest.offset,
 				  cursor_left(&link.rest), &hunt.build_id));

@@ -107,6 +107,15 @@ static bool is_for_this_machine(const struct elf_input *in)
 			     in->header.e_ident[EI_CLASS] == self.header.e_ident[EI_CLASS]);
 }
 
+// The loader is a part of the C library, and since 2.35 glibc's defines a version of that name.
+static bool is_other_loader(const char *path)
+{
+	SCOPED(elf_input_close) struct elf_input loader = elf_input_open(path);
+	size_t size;
+	const char *bytes = loader.elf ? elf_rawfile(loader.elf, &size) : NULL;
+	return bytes && !memmem(bytes, size, "GLIBC_2.35", sizeof("GLIBC_2.35"));
+}
+
 static bool has_other_libc(const struct elf_input *in)
 {
 	GElf_Phdr segment;
@@ -114,9 +123,8 @@ static bool has_other_libc(const struct elf_input *in)
 	const char *file = elf_rawfile(in->elf, &size);
 	for (int i = 0; file && gelf_getphdr(in->elf, i, &segment); i++)
 		if (segment.p_type == PT_INTERP && segment.p_offset < size &&
-		    segment.p_filesz <= size - segment.p_offset)
-			return !memmem(file + segment.p_offset, segment.p_filesz, "/ld-linux",
-				       strlen("/ld-linux"));
+		    memchr(file + segment.p_offset, '\0', size - segment.p_offset))
+			return is_other_loader(file + segment.p_offset);
 	return false;
 }
 
@@ -153,10 +161,10 @@ struct error *inspect_reach(const char *path)
 				 "report'",
 				 path);
 	case GAP_OTHER_LIBC:
-		return error_new(
-			"%s is not linked with glibc, which arcprof's runtime needs; build it "
-			"with that",
-			path);
+		return error_new("%s is not linked with glibc 2.35 or later, which arcprof's "
+				 "runtime needs; build it "
+				 "with that",
+				 path);
 	default:
 		return NULL;
 	}

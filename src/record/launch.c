@@ -23,17 +23,23 @@ static _Noreturn void become_program(char *const *command, char *const *environm
 	_exit(is_reported && failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
+// The observer starts at once, as its first perf event takes longer than the program's loading.
 static struct error *start(char *const *command, char *const *environment,
-			   const struct relay *relay, pid_t *pid, int *start_errno)
+			   const struct relay *relay, struct raw_file *file,
+			   struct observer *observer, int *start_errno)
 {
 	int report[2];
 	if (pipe2(report, O_CLOEXEC) != 0)
 		return error_from_errno("cannot start %s", command[0]);
-	*pid = fork();
-	if (*pid == 0)
+	pid_t pid = fork();
+	if (pid == 0)
 		become_program(command, environment, relay, report[1]);
-	struct error *err = *pid < 0 ? error_from_errno("cannot start %s", command[0]) : NULL;
+	struct error *err = pid < 0 ? error_from_errno("cannot start %s", command[0]) : NULL;
 	close(report[1]);
+	if (!err) {
+		file->header->program_pid = (uint32_t)pid;
+		observer_start(observer, file);
+	}
 	if (read(report[0], start_errno, sizeof(*start_errno)) != sizeof(*start_errno))
 		*start_errno = 0;
 	close(report[0]);
@@ -67,18 +73,16 @@ struct error *launch_run(char *const *command, char *const *environment, struct 
 	SCOPED(relay_deinit) struct relay relay;
 	relay_init(&relay);
 	uint64_t began = clocks_now(CLOCK_MONOTONIC);
-	pid_t pid = 0;
-	TRY(start(command, environment, &relay, &pid, &out->start_errno));
-	file->header->program_pid = (uint32_t)pid;
+	struct observer observer = { 0 };
+	TRY(start(command, environment, &relay, file, &observer, &out->start_errno));
+	pid_t pid = observer.program;
 
 	// The program is running, so no failure of the observer's may end the wait for it.
-	struct observer observer = { 0 };
-	observer_start(&observer, file);
 	int status = 0;
 	struct rusage usage = { 0 };
 	struct error *err = wait_for_end(&relay, pid, &status, &usage);
 	uint64_t duration = clocks_now(CLOCK_MONOTONIC) - began;
-	struct error *failure = observer_stop(&observer, pid);
+	struct error *failure = observer_stop(&observer);
 	if (failure && !err)
 		err = warnings_add(warnings,
 				   "some waits and stacks are missing, as arcprof could not "

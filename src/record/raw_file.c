@@ -130,9 +130,7 @@ struct error *raw_file_create(struct arena *arena, const char *folder,
 	if (out->fd < 0)
 		return error_from_errno("cannot write %s", path);
 	out->path = path;
-	// Whatever the umask. Root's is guarded by its name, and open to children that drop their
-	// rights.
-	fchmod(out->fd, geteuid() ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+	fchmod(out->fd, S_IRUSR | S_IWUSR); // Whatever the umask.
 	forbid_copy_on_write(out->fd);
 
 	struct recording_header header = *settings;
@@ -151,6 +149,7 @@ void raw_file_keep_ahead(struct raw_file *file)
 void raw_file_finish(const struct raw_file *file, uint64_t duration, uint64_t kernel_cpu)
 {
 	__atomic_store_n(&file->header->is_closed, true, __ATOMIC_SEQ_CST);
+	fchmod(file->fd, S_IRUSR | S_IWUSR); // The runtime may have opened it to other users.
 	file->header->duration = MAX(duration, 1);
 	file->header->kernel_cpu = kernel_cpu;
 	// Each process holds a shared lock for as long as it has the file mapped.

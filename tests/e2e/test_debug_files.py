@@ -241,3 +241,12 @@ def test_a_static_programs_stub_is_named_for_the_function_that_it_picks(tmp_path
     stub = int(re.search(r"\t(?:call|bl) +(\w+) <", main)[1], 16)
     found = report(program, places.write_profile(tmp_path / "gmon.out", {stub: 3}))
     assert found.column("self_samples") == {"strlen@plt": 3}
+
+
+def test_a_stripped_program_is_not_said_to_lack_a_shared_debug_file(tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
+    (tmp_path / "link").write_bytes(b"/nowhere/shared.debug\0" + bytes(range(20)))
+    run("gcc", "-pg", "main.c", "-o", "prog", cwd=tmp_path)
+    run("objcopy", "-g", "--add-section", ".gnu_debugaltlink=link", "prog", cwd=tmp_path)
+    run("./prog", cwd=tmp_path)
+    assert not report("--lines", "prog", "gmon.out", cwd=tmp_path).warns("shared.debug")

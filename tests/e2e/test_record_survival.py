@@ -68,8 +68,7 @@ def test_if_arcprof_is_killed_the_program_goes_on_and_report_reads_what_is_left(
     raw = Path(profile["warnings"][0].removeprefix("this is ").partition(", ")[0])
     (tmp_path / "other").mkdir()
     assert "no profile" in refusal("report", cwd=tmp_path / "other")
-    # Root's children may become other users, who must know its name to open it.
-    assert not raw.parent.stat().st_mode & (0o066 if os.getuid() == 0 else 0o077)
+    assert raw.stat().st_mode & 0o777 == 0o600 and not raw.parent.stat().st_mode & 0o066
     raw.unlink()
 
 

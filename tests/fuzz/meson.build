@@ -5,16 +5,19 @@ target_sources = files(
   'of_a_program.c',
   'profiles.c',
   'programs.c',
+  'recorder.c',
   'side_files.c',
   'targets.c',
 )
 target_arguments = fuzzing
 if is_variable('runtime_sources')
   target_sources += files(
+    '../../runtime/interpose/seccomp.c',
     '../../runtime/unwind/cfi_entry.c',
     '../../runtime/unwind/cfi_expression.c',
     '../../runtime/unwind/cfi_rules.c',
     'eh_frame.c',
+    'seccomp.c',
   )
   target_arguments += '-DFUZZ_HAS_RUNTIME'
 endif

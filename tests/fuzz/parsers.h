@@ -40,6 +40,13 @@ struct error *fuzz_symbol(const struct fuzz_input *in);
 struct error *fuzz_long_name(const struct fuzz_input *in);
 struct error *fuzz_source(const struct fuzz_input *in);
 
+// recorder.c
+struct error *fuzz_maps(const struct fuzz_input *in);
+struct error *fuzz_unwind(const struct fuzz_input *in);
+
+// seccomp.c
+struct error *fuzz_seccomp(const struct fuzz_input *in);
+
 // eh_frame.c
 struct error *fuzz_eh_frame(const struct fuzz_input *in);
 

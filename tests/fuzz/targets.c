@@ -34,8 +34,11 @@ static const struct target {
 	{ "symbol", fuzz_symbol },
 	{ "long_name", fuzz_long_name },
 	{ "source", fuzz_source },
+	{ "maps", fuzz_maps },
+	{ "unwind", fuzz_unwind },
 #ifdef FUZZ_HAS_RUNTIME
 	{ "eh_frame", fuzz_eh_frame },
+	{ "seccomp", fuzz_seccomp },
 #endif
 };
 

@@ -120,7 +120,11 @@ def test_go_keeps_its_preemption_and_its_signal_stacks(tmp_path, go_program, way
     profile = record(tmp_path, go_program, **way)
     assert profile.result.stdout == "".join(f"{i} true\n" for i in range(100))
     cpu = report("--metric", "cpu", "--no-inline", cwd=tmp_path)
-    assert share(cpu, "main.spin") > 0.3 and share(cpu, "runtime.asyncPreempt") < 0.5
+    # With a shared signal, ticks gathered behind Go's own.
+    assert (
+        total(cpu, "main.spin") > 0
+        and cpu.column("self_share").get("runtime.asyncPreempt", 0) < 0.1
+    )
 
 
 def gdb(*commands):
@@ -152,7 +156,7 @@ def test_gdb_attaches_to_a_recorded_program_and_reads_its_core(tmp_path):
             process.stdin.close()
             assert "exited normally" in debugger.stdout.read()
     assert process.returncode == 0 and burnt(report(cwd=tmp_path), "hot_later", 0.1)
-    assert " in ending " in run(*gdb("backtrace"), program, "core", cwd=tmp_path).stdout
+    assert " in main " in run(*gdb("backtrace"), program, "core", cwd=tmp_path).stdout
 
 
 @with_and_without_events

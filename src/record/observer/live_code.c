@@ -2,7 +2,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,13 +46,14 @@ static struct error *read_mapping(char *line, const char *program, struct code_f
 	char *rest = line;
 	*strchrnul(line, '\n') = '\0';
 	out->start = strtoull(rest, &rest, 16);
-	out->end = strtoull(rest + 1, &rest, 16);
+	out->end = strtoull(rest + (*rest != '\0'), &rest, 16);
 	if (strlen(rest) < sizeof(" r-xp") || rest[3] != 'x') {
 		out->end = 0;
 		return NULL;
 	}
 	out->offset = strtoull(rest + sizeof(" r-xp"), &rest, 16);
-	struct code_file file = { .inode = strtoull(strchrnul(rest + 1, ' '), &rest, 10) };
+	struct code_file file = { .inode = strtoull(strchrnul(rest + (*rest != '\0'), ' '), &rest,
+						    10) };
 	char *path = strchr(rest, '/');
 	if (!path)
 		return NULL;
@@ -87,6 +87,16 @@ static struct error *read_mappings(FILE *in, const char *program, struct code_fi
 	return NULL;
 }
 
+struct error *live_code_read(struct live_code *code, struct code_files *files, FILE *maps,
+			     const char *program)
+{
+	struct live_code fresh = { .is_fresh = true };
+	struct error *err = read_mappings(maps, program, files, code, &fresh);
+	vector_deinit(&code->mappings);
+	*code = fresh;
+	return err;
+}
+
 struct error *live_code_refresh(struct live_code *code, struct code_files *files,
 				struct task_id task)
 {
@@ -102,11 +112,8 @@ struct error *live_code_refresh(struct live_code *code, struct code_files *files
 		close(fd);
 		return NULL;
 	}
-	struct live_code fresh = { .is_fresh = true };
-	struct error *err = read_mappings(in, program, files, code, &fresh);
+	struct error *err = live_code_read(code, files, in, program);
 	fclose(in);
-	vector_deinit(&code->mappings);
-	*code = fresh;
 	return err;
 }
 

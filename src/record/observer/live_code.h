@@ -2,6 +2,8 @@
 #ifndef ARCPROF_RECORD_OBSERVER_LIVE_CODE_H
 #define ARCPROF_RECORD_OBSERVER_LIVE_CODE_H
 
+#include <stdio.h>
+
 #include "object/unwind/stack_walk.h"
 #include "record/observer/proc.h"
 #include "record/observer/records.h"
@@ -36,6 +38,10 @@ struct live_code {
 	VECTOR(struct code_mapping) mappings; // By address.
 	bool is_fresh;			      // They were read for the present stack.
 };
+
+/** Replace the mappings by those in @p maps. @p program is the path of the executable there. */
+struct error *live_code_read(struct live_code *code, struct code_files *files, FILE *maps,
+			     const char *program);
 
 /** Read the mappings again, unless they are fresh. */
 struct error *live_code_refresh(struct live_code *code, struct code_files *files,

@@ -71,6 +71,7 @@ static void *run(void *argument)
 {
 	struct observer *observer = argument;
 	ask_to_be_prompt();
+	perf_ticks_prepare(&observer->watch);
 	observer->failure = observe(observer);
 	// Nobody is to wait for an answer that will not come.
 	if (observer->failure)
@@ -92,10 +93,12 @@ void observer_start(struct observer *observer, struct raw_file *file)
 	raise_limit(RLIMIT_CPU);
 	rlim_t descriptors = raise_limit(RLIMIT_NOFILE);
 	uint64_t now = clocks_now(CLOCK_MONOTONIC);
+	observer->program = (pid_t)file->header->program_pid;
 	observer->watch = (struct watch){
 		.records.file = file,
 		.header = file->header,
 		.spare_descriptors = (int)MIN(descriptors, INT32_MAX) - OWN_DESCRIPTORS,
+		.pid_namespace = proc_pid_namespace(getpid()),
 		.began = now,
 		.random = now,
 	};
@@ -112,7 +115,7 @@ void observer_start(struct observer *observer, struct raw_file *file)
 	}
 }
 
-struct error *observer_stop(struct observer *observer, pid_t program)
+struct error *observer_stop(struct observer *observer)
 {
 	struct recording_header *header = observer->watch.header;
 	uint64_t now = clocks_now(CLOCK_MONOTONIC);
@@ -123,8 +126,9 @@ struct error *observer_stop(struct observer *observer, pid_t program)
 		pthread_join(observer->thread, NULL);
 	}
 	SHARED_STORE(header->is_late, true);
-	struct error *err = observer->failure ? observer->failure
-					      : processes_update(&observer->watch, now, program);
+	struct error *err = observer->failure
+				    ? observer->failure
+				    : processes_update(&observer->watch, now, observer->program);
 	watch_deinit(&observer->watch);
 	return err;
 }

@@ -10,6 +10,7 @@
 /** All zero is one that has not been started. */
 struct observer {
 	struct watch watch;
+	pid_t program;
 	pthread_t thread;
 	bool is_running, is_to_stop;
 	struct error *failure;
@@ -18,7 +19,8 @@ struct observer {
 /** It has @p file to itself until it is stopped. Call this after `fork`: it raises limits. */
 void observer_start(struct observer *observer, struct raw_file *file);
 
-/** @p program has only just ended. Gives the error that made the observer give up early, if any. */
-struct error *observer_stop(struct observer *observer, pid_t program);
+/** The program has only just ended. Gives the error that made the observer give up early, if any.
+ */
+struct error *observer_stop(struct observer *observer);
 
 #endif

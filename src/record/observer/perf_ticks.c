@@ -31,19 +31,15 @@ static int general_refusal(void)
 	return fd < 0 ? errno : close(fd);
 }
 
-static bool are_allowed(struct watch *watch)
+void perf_ticks_prepare(struct watch *watch)
 {
-	if (!watch->has_tried_perf_events) {
-		watch->header->perf_errno = general_refusal();
-		SHARED_STORE(watch->header->lacks_perf_events, watch->header->perf_errno != 0);
-	}
-	watch->has_tried_perf_events = true;
-	return !watch->header->lacks_perf_events;
+	watch->header->perf_errno = general_refusal();
+	SHARED_STORE(watch->header->lacks_perf_events, watch->header->perf_errno != 0);
 }
 
 static int start_event(struct watch *watch, struct watched_thread *thread, uint32_t period)
 {
-	if (!are_allowed(watch))
+	if (watch->header->lacks_perf_events)
 		return -1;
 	int failure = !thread->task.tid			      ? EACCES
 		      : !processes_is_native(thread->process) ? ENOEXEC
@@ -90,7 +86,6 @@ void perf_ticks_check_queue(struct watch *watch, struct task_id task, bool is_sh
 	if (watch->header->lacks_perf_events ||
 	    (!is_short && proc_queue_room(task) >= RECORDING_QUEUE_ROOM))
 		return;
-	watch->has_tried_perf_events = true;
 	watch->header->perf_errno = EAGAIN;
 	SHARED_STORE(watch->header->lacks_perf_events, true);
 	for (uint32_t i = 0; i < watch->threads.count; i++)

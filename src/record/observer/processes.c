@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stddef.h>
-#include <unistd.h>
 
 #include "record/clocks.h"
 #include "record/observer/watch.h"
@@ -54,7 +53,7 @@ static struct error *add_process(struct watch *watch, struct watched_process fou
 {
 	const struct recording_process *record = found.record;
 	found.is_brief = !records_at(&watch->records, found.id, RECORD_PROCESS, sizeof(*record));
-	uint32_t own_namespace = proc_pid_namespace(getpid());
+	uint32_t own_namespace = watch->pid_namespace;
 	found.is_foreign =
 		record->pid_namespace && own_namespace && record->pid_namespace != own_namespace;
 	found.pid = (pid_t)record->pid;

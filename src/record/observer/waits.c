@@ -61,6 +61,17 @@ static void note_stranger(struct watched_thread *thread, struct schedule schedul
 	record->run = schedule.run;
 }
 
+// It was killed, or left by the bare system call.
+static void note_end(struct watched_thread *thread, uint64_t now)
+{
+	struct recording_thread *record = thread->record;
+	thread->task.tid = 0;
+	if (!record->tid || SHARED_LOAD(record->has_ended))
+		return;
+	record->seen = stopwatch_read(SHARED_LOAD(thread->process->record->wall), now);
+	SHARED_STORE(record->has_ended, true);
+}
+
 static bool is_worth_a_look(struct watch *watch, struct watched_thread *thread)
 {
 	struct watched_process *process = thread->process;
@@ -83,7 +94,7 @@ static struct error *look(struct watch *watch, struct watched_thread *thread, ui
 		watch->spare_descriptors -= thread->schedule_fd >= 0;
 	}
 	if (!proc_schedule(thread->task, thread->schedule_fd, &schedule)) {
-		thread->task.tid = 0;
+		note_end(thread, now);
 		return NULL;
 	}
 	SHARED_STORE(thread->record->queued, schedule.queued);

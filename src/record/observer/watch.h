@@ -43,10 +43,10 @@ struct watch {
 	struct recording_header *header;
 	VECTOR(struct watched_process *) processes;
 	VECTOR(struct watched_thread) threads;
+	uint32_t pid_namespace;
 	uint32_t newest_process;
 	uint32_t next_to_check; // Among the threads.
 	int spare_descriptors;
-	bool has_tried_perf_events;
 	uint64_t began, random;
 	uint64_t round_start, round_length, round_due;
 	uint64_t round_work;
@@ -76,6 +76,9 @@ void threads_check_some(struct watch *watch);
 /** Watch the threads that the runtime does not know, once they have been seen twice. */
 struct error *threads_find_strangers(struct watch *watch, struct watched_process *process);
 void threads_forget_gone(struct watch *watch);
+
+/** Find out whether there can be any. The machine's first takes the kernel some 15 ms. */
+void perf_ticks_prepare(struct watch *watch);
 
 /** Make the thread's perf event tick every @p period of its CPU time, or with 0 close it. */
 void perf_ticks_set(struct watch *watch, struct watched_thread *thread, uint32_t period);
