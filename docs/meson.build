@@ -1,5 +1,6 @@
 install_data(
   '../README.md',
+  '../CHANGELOG.md',
   '../LICENSE',
   '../NOTICE',
   install_dir: get_option('datadir') / 'doc' / 'arcprof',

@@ -129,12 +129,14 @@ __attribute__((noinline)) static long change_mask(long how, const signal_set *se
 #ifdef RUNTIME_IS_STATIC
 
 // glibc's archive has it under no other name.
-static long bare_syscall(long number, long a, long b, long c, long d, long e, long f)
+static ALWAYS_INLINE long bare_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 	return wrap_result(cpu_syscall(number, a, b, c, d, e, f));
 }
 
-EXPORTED __attribute__((weak)) __typeof__(bare_syscall) wrap_syscall __asm__("syscall");
+// Outside the runtime's sections, so that it stands in stacks as the C library's would.
+EXPORTED __attribute__((weak, section(".text.arcprof"))) __typeof__(bare_syscall)
+	wrap_syscall __asm__("syscall");
 
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 #else

@@ -271,6 +271,13 @@ struct uncertainty summary_uncertainty(const struct summary *summary, uint32_t r
 				     samples * period * period, 0 };
 }
 
+bool summary_weighs_alike(const struct summary *summary)
+{
+	struct uncertainty whole = summary_uncertainty(summary, NONE);
+	double inequality = whole.squares * summary->samples / (whole.sampled * whole.sampled);
+	return !whole.doubt && !(fabs(inequality - 1) > 1e-6);
+}
+
 double summary_margin(const struct summary *summary, uint32_t row)
 {
 	return summary->samples > 0 ? uncertainty_half_width(summary_uncertainty(summary, row),

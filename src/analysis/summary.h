@@ -171,6 +171,9 @@ double summary_share(const struct summary *summary, double time);
 /** That of a row's self time or, for NONE, of the total. */
 struct uncertainty summary_uncertainty(const struct summary *summary, uint32_t row);
 
+/** Whether the counts of samples tell all that there is to know of the error. */
+bool summary_weighs_alike(const struct summary *summary);
+
 /** Half the width of the 95% confidence interval for the share of a row's self time. */
 double summary_margin(const struct summary *summary, uint32_t row);
 

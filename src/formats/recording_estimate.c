@@ -13,7 +13,7 @@ enum {
 struct tally {
 	double weights[SOURCES];
 	double event_squares;
-	double covered, kernel, off_cpu;
+	double covered, kernel, off_cpu, queued, glimpsed;
 	struct tick_count ticks;
 };
 
@@ -86,6 +86,8 @@ static struct tally wait_tally(const struct recorded_thread *thread, struct tall
 {
 	sum.weights[SOURCE_PREEMPTED] += thread->weights[SOURCE_PREEMPTED];
 	sum.weights[SOURCE_BLOCKED] += thread->weights[SOURCE_BLOCKED];
+	sum.queued += (double)thread->record.queued;
+	sum.glimpsed += (double)thread->record.glimpsed;
 	sum.off_cpu += off_cpu_time(thread);
 	return sum;
 }
@@ -94,8 +96,11 @@ static void estimate_waits(struct recorded_thread *thread, const struct tally *t
 {
 	struct thread_estimate *estimate = &thread->estimate;
 	double preempted = fmin(tally->weights[SOURCE_PREEMPTED], tally->off_cpu);
-	double blocked =
-		fmin(tally->off_cpu - preempted, MOST_STRETCH * tally->weights[SOURCE_BLOCKED]);
+	// Time spent waiting for a CPU that no sample met is not to be added to the sleeps.
+	double seen = tally->weights[SOURCE_BLOCKED] + tally->glimpsed;
+	double asleep = fmin(tally->off_cpu - tally->queued, MOST_STRETCH * seen);
+	double blocked = fmin(tally->off_cpu - preempted, fmax(seen, asleep)) *
+			 ratio(tally->weights[SOURCE_BLOCKED], seen);
 	estimate->scales[SOURCE_PREEMPTED] = ratio(preempted, tally->weights[SOURCE_PREEMPTED]);
 	estimate->scales[SOURCE_BLOCKED] = ratio(blocked, tally->weights[SOURCE_BLOCKED]);
 	estimate->unplaced_wait =

@@ -226,7 +226,7 @@ struct error *html_report_write(struct output *out, const struct report *report)
 	output_text(out, ",\"nodes\":");
 	write_tree(out, &summary->nodes, &order.nodes, NULL);
 	write_places(out, &places, &order);
-	write_leaves(out, &places, &order, report->summary->uncertainties);
+	write_leaves(out, &places, &order, !summary_weighs_alike(report->summary));
 	output_text(out, ",\"files\":");
 	TRY(html_sources_write(out, report, &places, &order.files));
 	output_text(out, "}" HTML_AFTER_PROFILE);

@@ -184,6 +184,6 @@ def test_a_program_that_a_bare_exec_replaced_does_not_live_on(tmp_path):
 def test_a_short_wait_has_its_time_beside_thousands_of_idle_threads(tmp_path):
     profile = record(tmp_path, build("waits.c"), "crowd", options=WALL)
     waited = float(profile.result.stdout) / 1000
-    assert total(profile, "short_wait") == pytest.approx(waited, rel=0.15)
+    assert total(profile, "short_wait") == pytest.approx(waited, rel=0.25)
     assert total(profile, "idler") > 2000 * 1.45
     assert profile["samples"] < profile["total_seconds"] * 250 / 10

@@ -28,7 +28,7 @@ static bool has_moved(struct schedule before, struct schedule after)
 	return !after.slices || after.slices != before.slices || after.run != before.run;
 }
 
-static struct error *find_time(struct watch *watch, struct watched_thread *thread)
+static struct error *find_time(struct watch *watch, struct watched_thread *thread, bool *was_asleep)
 {
 	struct unwind_registers registers;
 	uint32_t leaf = 0;
@@ -39,6 +39,7 @@ static struct error *find_time(struct watch *watch, struct watched_thread *threa
 			records_trouble(&watch->records, TROUBLE_WAITS_HIDDEN);
 		if (state != TASK_BLOCKED)
 			return NULL;
+		*was_asleep = true;
 		TRY(wait_stack_take(watch, thread, registers, &leaf));
 	}
 	struct recording_key key = { .head.kind = RECORD_TIME,
@@ -77,7 +78,7 @@ static bool is_worth_a_look(struct watch *watch, struct watched_thread *thread)
 	struct watched_process *process = thread->process;
 	if (!thread->task.tid || process->is_gone ||
 	    SHARED_LOAD(process->record->state) != PROCESS_RUNNING ||
-	    SHARED_LOAD(thread->record->has_ended) || SHARED_LOAD(thread->record->is_waiting))
+	    SHARED_LOAD(thread->record->has_ended))
 		return false;
 	if (!processes_is_native(process))
 		records_trouble(&watch->records, TROUBLE_WAITS_EMULATED);
@@ -105,14 +106,19 @@ static struct error *look(struct watch *watch, struct watched_thread *thread, ui
 		thread->idle_since = now;
 	if (stopwatch_is_stopped(SHARED_LOAD(thread->process->record->wall)))
 		return NULL;
-	if (has_run || !thread->time) {
+	bool was_asleep = SHARED_LOAD(thread->record->is_waiting);
+	if (was_asleep) {
+		thread->time = 0;
+	} else if (has_run || !thread->time) {
 		thread->schedule = schedule;
-		TRY(find_time(watch, thread));
+		TRY(find_time(watch, thread, &was_asleep));
 	}
 	struct recording_time *time =
 		records_at(&watch->records, thread->time, RECORD_TIME, sizeof(*time));
 	if (time)
 		recording_time_add(time, weight);
+	else if (was_asleep && thread->record->wakes)
+		thread->record->glimpsed += weight;
 	return NULL;
 }
 
