@@ -109,7 +109,7 @@ static uint64_t book_dropped(struct thread *thread, uint64_t until)
 	uint64_t dropped = until > event->due ? 1 + (until - event->due) / event->period : 0;
 	event->due += dropped * event->period;
 	event->last += dropped * event->period;
-	if (!LOAD(process.is_paused))
+	if (!sampler_of(thread)->was_paused)
 		thread->record->kernel += dropped * event->period;
 	return dropped;
 }

@@ -65,6 +65,45 @@ static bool can_resume(long number, const struct registers *registers)
 	}
 }
 
+// These start again from the beginning, with what is left of any timeout. On AArch64 the result has
+// taken the first argument's place, so they cannot.
+static bool can_repeat(long number)
+{
+#ifdef __x86_64__
+	return number == SYS_select || number == SYS_pselect6 || number == SYS_ppoll ||
+	       number == SYS_pause || number == SYS_rt_sigsuspend || number == SYS_clock_nanosleep;
+#else
+	(void)number;
+	return false;
+#endif
+}
+
+// The tick may also have fallen into the return from a handler that did interrupt the call. That
+// has left its frame, with the same registers, below the stack pointer or else on a signal stack.
+static bool may_follow_handler(struct peek *peek, const struct registers *registers)
+{
+	enum { LARGEST_FRAME = 16 << 10 };
+	const signal_set faults =
+		SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE);
+	uint64_t sp = registers->value[CPU_SP];
+	uint64_t above = 0;
+	for (uint64_t at = sp & -sizeof(at), word;
+	     at > sp - LARGEST_FRAME && peek_word(peek, at, &word); at -= sizeof(at)) {
+		if (word == sp && above == registers->pc)
+			return true;
+		above = word;
+	}
+	for (int signal = 1; signal < NSIG; signal++) {
+		struct system_action action = { 0 };
+		// The C library keeps the tick's signal, and the next.
+		if (!(SIGNAL_BIT(signal) & (faults | TICK_BIT | TICK_BIT << 1)))
+			SYSCALL(rt_sigaction, signal, NULL, &action, sizeof(signal_set));
+		if (action.flags & SA_ONSTACK)
+			return true;
+	}
+	return false;
+}
+
 static void end_call(ucontext_t *context)
 {
 	cpu_set_result(context, -EINTR);
@@ -92,11 +131,19 @@ bool restart_mend(struct peek *peek, ucontext_t *context, bool is_in_kernel)
 		return resumes && next == HANDLER_NONE;
 	}
 	uint64_t call = registers.pc - sizeof(cpu_syscall_code);
-	return is_in_kernel && (long)registers.value[CPU_RESULT] == -EINTR &&
-	       peek_is_readable(peek, call - CPU_CALL_SIZE, CPU_CALL_SIZE) &&
-	       peek_matches(peek, call, cpu_syscall_code, sizeof(cpu_syscall_code)) &&
-	       can_resume(cpu_ended_call(context), &registers) &&
-	       find_next_handler(context) == HANDLER_NONE;
+	if (!is_in_kernel || (long)registers.value[CPU_RESULT] != -EINTR ||
+	    !peek_is_readable(peek, call - CPU_LOAD_SIZE, CPU_LOAD_SIZE) ||
+	    !peek_matches(peek, call, cpu_syscall_code, sizeof(cpu_syscall_code)) ||
+	    find_next_handler(context) != HANDLER_NONE)
+		return false;
+	number = cpu_ended_call(context);
+	if (can_resume(number, &registers))
+		return true;
+	if (can_repeat(number) && !may_follow_handler(peek, &registers)) {
+		cpu_set_result(context, number);
+		cpu_skip(context, -(int)sizeof(cpu_syscall_code));
+	}
+	return false;
 }
 
 // If a handler of the program's did cut the wait short, it has returned, and this gives EINTR

@@ -23,6 +23,7 @@ static uint64_t read_clock(struct thread *thread)
 {
 	struct sampler *sampler = sampler_of(thread);
 	uint64_t now = system_clock(CLOCK_THREAD_CPUTIME_ID);
+	sampler->was_paused = stopwatch_is_stopped(sampler->cpu);
 	sampler->cpu = stopwatch_set(sampler->cpu, now, LOAD(process.is_paused));
 	thread->record->cpu = sampler->earlier_cpu + stopwatch_read(sampler->cpu, now);
 	return now;

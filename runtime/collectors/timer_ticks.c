@@ -106,7 +106,7 @@ static struct interval advance(struct thread *thread, uint64_t now)
 	record->ticked += since.user + since.kernel;
 	record->wakes += switches.sleeps - timer->switches.sleeps;
 	record->preemptions += switches.preemptions - timer->switches.preemptions;
-	if (since.was_masked && !LOAD(process.is_paused))
+	if (since.was_masked && !sampler_of(thread)->was_paused)
 		record->masked += since.cpu;
 	timer->last = now;
 	timer->user = user;

@@ -64,13 +64,13 @@ static struct recording_process *before_exec(const char *path, char *const *envi
 	if (pid == process.pid)
 		lifecycle_settle(PROCESS_REPLACED);
 	signal_set mask = system_block_signals();
-	bool is_named = is_readable(path) && !is_denied(path, F_OK);
+	bool is_named = is_readable(path) && (pid == process.pid || !is_denied(path, F_OK));
 	struct recording_process *record = pid == process.pid ? process.record
 					   : is_named	      ? process_note_child(pid)
 							      : NULL;
 	if (record && is_named) {
 		text_copy(record->successor, sizeof(record->successor), text_base_name(path));
-		record->successor_path = write_path(path);
+		record->successor_path = is_denied(path, F_OK) ? 0 : write_path(path);
 		record->gap = is_readable(environment) ? foresee_gap(environment) : GAP_ENVIRONMENT;
 		STORE(record->state, PROCESS_REPLACED);
 	}

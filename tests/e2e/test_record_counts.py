@@ -68,6 +68,11 @@ def test_a_pause_leaves_out_the_calls_and_time_of_all_threads(tmp_path, flags, c
     assert total(profile, "[unsampled]") < (0.04 if clock == "cpu" else 0.09)
 
 
+def test_the_kernels_time_in_a_pause_takes_none_from_what_follows(tmp_path):
+    profile = record(tmp_path, build("calls.c"), "pauses_in_kernel")
+    assert total(profile, "hot") > 0.09 and profile["total_seconds"] < 0.13
+
+
 def test_a_run_can_start_paused(tmp_path):
     profile = record(tmp_path, build("calls.c", "-pg"), "pauses", options=["--paused"])
     assert calls(profile, "leaf") == 1 and profile["total_seconds"] < 0.14

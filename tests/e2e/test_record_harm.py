@@ -37,6 +37,7 @@ SCENARIOS = {
     "signals.c": [
         "long_transfers",
         "stopped_and_continued",
+        "is_interrupted_once",
         "handlers_keep_their_stacks",
         "catches_overflow",
         "cancels_threads",

@@ -85,9 +85,9 @@ static inline void cpu_set_result(ucontext_t *context, long result)
 	context->uc_mcontext.regs[0] = (uint64_t)result;
 }
 
-static inline void cpu_skip(ucontext_t *context, unsigned bytes)
+static inline void cpu_skip(ucontext_t *context, int bytes)
 {
-	context->uc_mcontext.pc += bytes;
+	context->uc_mcontext.pc += (uint64_t)bytes;
 }
 
 // Valgrind's documented request: rotations that add up to none, and a move that does nothing.

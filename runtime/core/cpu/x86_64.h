@@ -94,7 +94,7 @@ static inline void cpu_set_result(ucontext_t *context, long result)
 	context->uc_mcontext.gregs[REG_RAX] = result;
 }
 
-static inline void cpu_skip(ucontext_t *context, unsigned bytes)
+static inline void cpu_skip(ucontext_t *context, int bytes)
 {
 	context->uc_mcontext.gregs[REG_RIP] += bytes;
 }

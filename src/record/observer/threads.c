@@ -1,4 +1,5 @@
 // Follows the recorded threads, by what they say in their records.
+#include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -69,6 +70,11 @@ static struct error *follow(struct watch *watch, uint32_t id, struct recording_t
 	if (*out)
 		forget(watch, TAKE(*out));
 	struct watched_process *process = tid ? processes_find(watch, record->process) : NULL;
+	if (process && !process->pid && SHARED_LOAD(record->is_waiting)) {
+		watch->header->perf_errno = EACCES;
+		if (watch->header->options & RECORDING_WALL_CLOCK)
+			records_trouble(&watch->records, TROUBLE_WAITS_HIDDEN);
+	}
 	if (!process || !process->pid || process->is_brief)
 		return NULL;
 	struct task_id task = { process->pid, (pid_t)tid };

@@ -30,7 +30,7 @@ function showFacts({ costs, profile, view }) {
   const before = profile.formatTime(data.wholeTotal ?? NaN);
   setPhrases(byId("facts"), [
     ...describeWhole(costs),
-    Number.isNaN(worstMargin) ? "" : advice ? element("span", "caution", error) : error,
+    Number.isNaN(margin) ? "" : advice ? element("span", "caution", error) : error,
     data.calls ? formatPlural(data.calls, "call") : "",
     data.isFiltered && kept >= 0 ? `the filters leave ${formatShare(kept)} of ${before}` : "",
     callsAreWider && data.calls ? "counts are for the whole run" : "",

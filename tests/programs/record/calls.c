@@ -1,4 +1,5 @@
 // Calls whose number is known, in threads and processes.
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -234,6 +235,18 @@ KEEP static void hot_later(void)
 	BURN(100);
 }
 
+// The last thing in the pause is one long system call.
+static void pauses_in_kernel(void)
+{
+	static char zeros[200 << 20];
+	int fd = open("/dev/zero", O_RDONLY);
+	arcprof_pause();
+	CHECK(read(fd, zeros, sizeof(zeros)) == sizeof(zeros));
+	arcprof_resume();
+	hot();
+	arcprof_pause();
+}
+
 // Says when it has done its work, and then ends as its second argument says.
 static void ending(void)
 {
@@ -262,4 +275,4 @@ static void many(void)
 
 MAIN(SCENARIO(threads), SCENARIO(short_threads), SCENARIO(odd_threads), SCENARIO(interrupted),
      SCENARIO(forks), SCENARIO(programs), SCENARIO(last_image), SCENARIO(pauses), SCENARIO(ending),
-     SCENARIO(many), SCENARIO(endless_threads))
+     SCENARIO(pauses_in_kernel), SCENARIO(many), SCENARIO(endless_threads))

@@ -63,6 +63,35 @@ static void is_not_restarted(void)
 	printf("%d\n", restarts);
 }
 
+static volatile int alarms;
+
+static void count_alarm(int signal)
+{
+	(void)signal;
+	alarms++;
+}
+
+// A tick that falls into a handler's return must not be taken for the cause of the EINTR.
+static void is_interrupted_once(void)
+{
+	sigset_t none;
+	sigset_t alarm;
+	sigemptyset(&none);
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigprocmask(SIG_BLOCK, &alarm, NULL);
+	for (int i = 0; i < 100000; i++) {
+		if (i % 50000 == 0)
+			sigaction(SIGALRM,
+				  &(struct sigaction){ .sa_handler = count_alarm,
+						       .sa_flags = i ? SA_ONSTACK : 0 },
+				  NULL);
+		CHECK(raise(SIGALRM) == 0 &&
+		      ppoll(NULL, 0, &(struct timespec){ 1, 0 }, &none) == -1 && alarms == i + 1);
+	}
+	hot();
+}
+
 // Each wait begins with much work in the kernel, so that a tick often falls into it.
 static void stopped_and_continued(void)
 {
@@ -74,8 +103,12 @@ static void stopped_and_continued(void)
 		silent[i] = (struct pollfd){ ends[0], POLLIN, 0 };
 	pid_t child = fork();
 	if (child == 0) {
-		for (int i = 0; i < 200; i++)
+		for (int i = 0; i < 100; i++) {
 			CHECK(poll(silent, WATCHED, 2) == 0);
+#ifdef __x86_64__
+			CHECK(ppoll(silent, WATCHED, &(struct timespec){ 0, 2000000 }, NULL) == 0);
+#endif
+		}
 		_exit(0);
 	}
 	int status;
@@ -237,6 +270,6 @@ static void tells_signals(void)
 	CHECK(getchar() == EOF);
 }
 
-MAIN(SCENARIO(long_transfers), SCENARIO(is_not_restarted), SCENARIO(stopped_and_continued),
-     SCENARIO(handlers_keep_their_stacks), SCENARIO(catches_overflow), SCENARIO(cancels_threads),
-     SCENARIO(tells_signals))
+MAIN(SCENARIO(long_transfers), SCENARIO(is_not_restarted), SCENARIO(is_interrupted_once),
+     SCENARIO(stopped_and_continued), SCENARIO(handlers_keep_their_stacks),
+     SCENARIO(catches_overflow), SCENARIO(cancels_threads), SCENARIO(tells_signals))
