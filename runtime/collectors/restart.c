@@ -114,10 +114,11 @@ bool restart_mend(struct peek *peek, ucontext_t *context, bool is_in_kernel)
 {
 	struct registers registers;
 	cpu_interrupted(context, &registers);
-	if (registers.pc == (uint64_t)cpu_resume_unmasked) {
+	uint64_t into_second = registers.pc - (uint64_t)cpu_resume_unmasked;
+	if (into_second <= CPU_LOAD_SIZE) {
 		// This tick has come between the two steps, so it takes over the second.
 		end_call(context);
-		cpu_skip(context, CPU_LOAD_SIZE);
+		cpu_skip(context, CPU_LOAD_SIZE - (int)into_second);
 		return find_next_handler(context) == HANDLER_NONE;
 	}
 	long number = cpu_restarted_call(context);

@@ -102,6 +102,9 @@ static void on_timer(struct tick_job *job, uint64_t now)
 	bool has_event = event_ticks_are_live(thread);
 	struct timer_tick tick = timer_ticks_weigh(thread, now, has_event);
 	job->resumes_wait = restart_mend(thread_peek(thread), job->context, tick.is_in_kernel);
+	// The kernel remembers one wait, and one for the observer could take its place.
+	if (job->resumes_wait)
+		return;
 	if (has_event && tick.is_in_user_mode)
 		event_ticks_expect(thread);
 	thread_note_name(thread);
@@ -121,6 +124,8 @@ static void tick_job(void *argument)
 		return;
 	}
 	job->resumes_wait = restart_mend(thread_peek(job->thread), job->context, false);
+	if (job->resumes_wait)
+		return;
 	uint64_t weight = event_ticks_weigh(job->thread, now);
 	if (weight && !LOAD(process.is_paused))
 		take_sample(job, SOURCE_EVENT, weight, now);

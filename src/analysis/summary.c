@@ -275,7 +275,7 @@ bool summary_weighs_alike(const struct summary *summary)
 {
 	struct uncertainty whole = summary_uncertainty(summary, NONE);
 	double inequality = whole.squares * summary->samples / (whole.sampled * whole.sampled);
-	return !whole.doubt && !(fabs(inequality - 1) > 1e-6);
+	return whole.doubt == 0 && !(fabs(inequality - 1) > 1e-6);
 }
 
 double summary_margin(const struct summary *summary, uint32_t row)

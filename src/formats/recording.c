@@ -96,8 +96,8 @@ static struct error *read_thread(struct recording_reader *r, uint32_t number)
 	struct recorded_thread *thread = &r->threads[number];
 	RECORDING_COPY(&r->scan, RECORD_THREAD, number, &thread->record);
 	RECORDING_END_TEXT(thread->record.name);
-	thread->is_brief =
-		r->scan.places[RECORD_THREAD].items[number].size < sizeof(thread->record);
+	thread->is_brief = r->scan.places[RECORD_THREAD].items[number].size <=
+			   offsetof(struct recording_thread, starting);
 	r->has_brief_threads |= thread->is_brief;
 	thread->process = recording_find(&r->scan, RECORD_PROCESS, thread->record.process);
 	if (thread->process == NONE) {

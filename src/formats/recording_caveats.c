@@ -62,10 +62,10 @@ static struct error *name_unrecorded(struct recording_reader *r)
 	static const char *const reasons[GAP_KINDS] = {
 		[GAP_UNKNOWN] = "arcprof's runtime never started in it",
 		[GAP_ENVIRONMENT] =
-			"it was given an environment without LD_PRELOAD or " RECORDING_VARIABLE
-			"; pass both on",
-		[GAP_NO_ACCESS] = "it could not reach libarcprof-rt.so or the recording; install "
-				  "arcprof, and set TMPDIR, where its user can",
+			("it was given an environment without LD_PRELOAD or " RECORDING_VARIABLE
+			 "; pass both on"),
+		[GAP_NO_ACCESS] = ("it could not reach libarcprof-rt.so or the recording; install "
+				   "arcprof, and set TMPDIR, where its user can"),
 		[GAP_STATIC] =
 			"it is statically linked; link it dynamically, or with libarcprof-rt.a",
 		[GAP_PRIVILEGED] = "it is setuid, setgid or has capabilities; run a plain copy",

@@ -49,6 +49,18 @@ static bool is_about_us(const siginfo_t *info)
 			      : info->si_code == SI_USER && info->si_pid == getpid();
 }
 
+// To stop and to continue cancel each other, and so take away the witness's evidence.
+static bool is_overtaken(int signal)
+{
+	sigset_t pending;
+	sigpending(&pending);
+	if (is_job_control(signal))
+		return sigismember(&pending, SIGCONT);
+	return signal == SIGCONT &&
+	       (sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
+		sigismember(&pending, SIGTTOU));
+}
+
 void relay_pass_next(struct relay *relay, pid_t program)
 {
 	siginfo_t info;
@@ -58,7 +70,7 @@ void relay_pass_next(struct relay *relay, pid_t program)
 	relay->was_interrupted |= signal == SIGINT;
 	relay->was_asked_to_stop =
 		is_job_control(signal) || (relay->was_asked_to_stop && signal != SIGCONT);
-	if (witness_also_got(&relay->witness, signal))
+	if (witness_also_got(&relay->witness, signal) || is_overtaken(signal))
 		return;
 	if (info.si_code == SI_QUEUE)
 		sigqueue(program, signal, info.si_value);

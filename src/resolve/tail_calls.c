@@ -267,7 +267,7 @@ static struct hop decode_site(const struct restorer *r, const struct location *s
 	const struct namer *namer = r->namers[site->module];
 	struct call_site call = namer && namer->object
 					? call_site_before(namer->object, site->address, false)
-					: (struct call_site){ CALL_UNKNOWN };
+					: (struct call_site){ .kind = CALL_UNKNOWN };
 	bool is_named =
 		call.kind == CALL_DIRECT && callee_at(r, site->module, call.target).module != NONE;
 	return follow(r, site->module, (struct tail_jump){ 0, is_named ? call.target : 0 });

@@ -114,6 +114,6 @@ def test_a_sum_of_two_rates_has_the_error_of_its_coarse_samples(tmp_path):
 
 def test_a_recording_with_the_observers_records_stays_readable():
     wall, cpu, wait = (report("--metric", name, SAMPLE) for name in ("wall", "cpu", "wait"))
-    assert (wall["samples"], cpu["samples"], wait["samples"]) == (409, 260, 149)
-    assert wall["total_seconds"] == pytest.approx(0.194205, abs=1e-6)
-    assert cpu["total_seconds"] == pytest.approx(0.085209, abs=1e-6)
+    assert (wall["samples"], cpu["samples"], wait["samples"]) == (406, 263, 143)
+    assert wall["total_seconds"] == pytest.approx(0.194728, abs=1e-6)
+    assert cpu["total_seconds"] == pytest.approx(0.085848, abs=1e-6)

@@ -39,7 +39,7 @@ static struct error *locate(const struct walk *walk, struct position *at, bool i
 	// No address of code has the bits in which AArch64 signs one.
 	at->registers.pc &= (UINT64_C(1) << 48) - 1;
 	at->rule = NULL;
-	at->call = (struct call_site){ CALL_UNKNOWN };
+	at->call = (struct call_site){ .kind = CALL_UNKNOWN };
 	at->is_signal = false;
 	TRY(target->find_place(target->memory.context, at->registers.pc - at->is_return, is_likely,
 			       &at->place));

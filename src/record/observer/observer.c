@@ -79,7 +79,7 @@ static void *run(void *argument)
 	return NULL;
 }
 
-static rlim_t raise_limit(int resource)
+static rlim_t raise_limit(unsigned resource)
 {
 	struct rlimit limit = { 0 };
 	getrlimit(resource, &limit);
