@@ -52,7 +52,7 @@ static bool is_readable(const void *pointer)
 {
 	struct peek peek;
 	peek_forget(&peek);
-	return peek_is_readable(&peek, (uint64_t)pointer, 1);
+	return pointer && peek_is_readable(&peek, (uint64_t)pointer, 1);
 }
 
 // The path of a shell's search that has nothing there is not worth a record.

@@ -91,13 +91,14 @@ void modules_init(struct peek *peek)
 	if (_dl_find_object((void *)getauxval(AT_ENTRY), &found) != 0)
 		return;
 	program_map = found.dlfo_link_map;
+	uint64_t bias = program_map->l_addr;
 	for (const struct link_map *map = program_map; map; map = map->l_next)
 		add_known((uint64_t)map);
 	measure_program((struct segments){ (const Elf64_Phdr *)getauxval(AT_PHDR),
-					   (unsigned)getauxval(AT_PHNUM), program_map->l_addr });
+					   (unsigned)getauxval(AT_PHNUM), bias });
 	program_index = cfi_index_at(peek, (uint64_t)found.dlfo_eh_frame);
 	if (!program_index.count)
-		program_index = cfi_index_program(peek, program_map->l_addr);
+		program_index = cfi_index_program(peek, bias);
 	if (_dl_find_object(chains, &found) == 0)
 		own_name = found.dlfo_link_map->l_name;
 }

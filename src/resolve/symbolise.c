@@ -188,6 +188,7 @@ static struct error *passes_init(struct passes *passes, const struct profile *pr
 {
 	const struct metric *calls = &profile->metrics[METRIC_CALLS];
 	// One more, for the rows that belong to no module.
+	// NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
 	TRY(ARENA_NEW(&passes->arena, passes->kept, (size_t)profile->modules.count + 1));
 	TRY(ARENA_NEW(&passes->arena, passes->items, profile->modules.count));
 	passes->count = profile->modules.count;

@@ -30,6 +30,7 @@ static void fill(struct reader *r, uint64_t address)
 	size_t count = r->reads++ ? PAGES : PAGES / 2;
 	r->start = address / PAGE * PAGE;
 	for (size_t i = 0; i < count; i++)
+		// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the program.
 		pieces[i] = (struct iovec){ (void *)(uintptr_t)(r->start + i * PAGE), PAGE };
 	struct iovec into = { r->bytes, sizeof(r->bytes) };
 	ssize_t size = process_vm_readv(r->thread->task.tid, &into, 1, pieces, count, 0);

@@ -86,8 +86,8 @@ static void no_signals(void)
 static void run_again(pid_t (*start)(void), unsigned call)
 {
 	int status;
-	pid_t child =
-		start ? start() : vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+	// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	pid_t child = start ? start() : vfork();
 	if (child == 0) {
 		forbid(call, 0); // NOLINT(clang-analyzer-unix.Vfork): launchers of sandboxes do so.
 		execl(arguments[0], arguments[0], "only_hot", NULL);

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/random.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -38,6 +39,7 @@ static void count_restart(int signal, siginfo_t *info, void *context)
 	(void)info;
 	const mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
 #ifdef __x86_64__
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives a number.
 	restarts += memcmp((void *)registers->gregs[REG_RIP], "\x0f\x05", 2) == 0;
 #else
 	restarts += memcmp((void *)registers->pc, "\x01\0\0\xd4", 4) == 0;
@@ -127,8 +129,7 @@ static __thread char *handler_place;
 static void note_place(int signal, siginfo_t *info, void *context)
 {
 	volatile double kept = 1.5;
-	char here;
-	handler_place = &here;
+	handler_place = __builtin_frame_address(0);
 	CHECK(info->si_signo == signal &&
 	      !sigismember(&((ucontext_t *)context)->uc_sigmask, signal));
 	BURN(5);
@@ -146,7 +147,7 @@ static void *without_signal_stack(void *unused)
 
 static void *with_signal_stack(void *size)
 {
-	stack_t stack = { data, 0, (size_t)size };
+	stack_t stack = { data, 0, *(size_t *)size };
 	CHECK(sigaltstack(&stack, NULL) == 0 && raise(SIGUSR1) == 0);
 	CHECK(handler_place > data && handler_place < data + stack.ss_size);
 	CHECK(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
@@ -160,10 +161,10 @@ static void use_much_stack(int signal)
 		large[sizeof(large) - 1 - i] = (char)signal;
 }
 
-static void in_thread(void *(*body)(void *), size_t argument)
+static void in_thread(void *(*body)(void *), void *argument)
 {
 	pthread_t thread;
-	CHECK(pthread_create(&thread, NULL, body, (void *)argument) == 0 &&
+	CHECK(pthread_create(&thread, NULL, body, argument) == 0 &&
 	      pthread_join(thread, NULL) == 0);
 }
 
@@ -172,10 +173,10 @@ static void handlers_keep_their_stacks(void)
 	struct sigaction action = { .sa_sigaction = note_place,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 	CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
-	with_signal_stack((void *)(32 << 10));
-	in_thread(without_signal_stack, 0);
-	in_thread(with_signal_stack, 32 << 10);
-	in_thread(with_signal_stack, 1 << 20);
+	with_signal_stack(&(size_t){ 32 << 10 });
+	in_thread(without_signal_stack, NULL);
+	in_thread(with_signal_stack, &(size_t){ 32 << 10 });
+	in_thread(with_signal_stack, &(size_t){ 1 << 20 });
 	CHECK(sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_sigaction == note_place);
 
 	action = (struct sigaction){ .sa_handler = use_much_stack, .sa_flags = SA_ONSTACK };
@@ -221,7 +222,7 @@ static volatile int cleaned, started;
 KEEP static void clean(void *place)
 {
 	char here;
-	cleaned += &here<(char *)place && & here>(char *) place - (64 << 10);
+	cleaned += (uintptr_t)place - (uintptr_t)&here < 64 << 10;
 }
 
 static void *cancelled(void *is_busy)
@@ -244,7 +245,7 @@ static void cancels_threads(void)
 		pthread_t thread;
 		void *result;
 		started = false;
-		CHECK(pthread_create(&thread, NULL, cancelled, (void *)(i % 2)) == 0);
+		CHECK(pthread_create(&thread, NULL, cancelled, i % 2 ? &thread : NULL) == 0);
 		while (!started)
 			usleep(100);
 		usleep(2000);
