@@ -263,8 +263,10 @@ double summary_share(const struct summary *summary, double time)
 
 struct uncertainty summary_uncertainty(const struct summary *summary, uint32_t row)
 {
-	if (summary->uncertainties)
-		return summary->uncertainties[MIN(row, summary->rows.count)];
+	if (summary->uncertainty.sampled > 0 && row == NONE)
+		return summary->uncertainty;
+	if (summary->uncertainty.sampled > 0 && row < summary->uncertainty_count)
+		return summary->uncertainties[row];
 	double period = summary->period > 0 ? summary->period : 1;
 	double samples = row == NONE ? summary->samples : summary->rows.items[row].samples;
 	return (struct uncertainty){ samples * period, samples * period * period,

@@ -85,10 +85,11 @@ struct summary {
 	const char *unit;   // "seconds", or what was counted.
 	double total;	    // Of the rows' self times.
 	double samples;
-	struct uncertainty
-		*uncertainties; // By row, then of the whole. NULL if samples weigh alike.
-	double whole_total;	// Before any filter.
-	double period;		// What one sample stands for, on average.
+	struct uncertainty uncertainty;	   // Zero if samples weigh alike,
+	struct uncertainty *uncertainties; // or else by row,
+	uint32_t uncertainty_count;	   // but for those added later, which have no samples.
+	double whole_total;		   // Before any filter.
+	double period;			   // What one sample stands for, on average.
 	uint64_t calls;
 	bool is_measured; // Inclusive times come from stacks.
 	bool arcs_are_sampled;

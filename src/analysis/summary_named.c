@@ -227,14 +227,13 @@ static struct error *add_uncertainties(const struct event *event, struct summary
 {
 	if (!event || !event->count || event->type.is_binned)
 		return NULL;
-	struct uncertainty *sums;
-	TRY(ARENA_NEW(&summary->arena, sums, (size_t)summary->rows.count + 1));
+	summary->uncertainty_count = summary->rows.count;
+	TRY(ARENA_NEW(&summary->arena, summary->uncertainties, summary->rows.count));
 	for (uint32_t i = 0; i < summary->leaves.count; i++) {
 		const struct summary_leaf *leaf = &summary->leaves.items[i];
-		uncertainty_add(&sums[leaf->row], leaf->uncertainty);
-		uncertainty_add(&sums[summary->rows.count], leaf->uncertainty);
+		uncertainty_add(&summary->uncertainties[leaf->row], leaf->uncertainty);
+		uncertainty_add(&summary->uncertainty, leaf->uncertainty);
 	}
-	summary->uncertainties = sums[summary->rows.count].sampled > 0 ? sums : NULL;
 	return NULL;
 }
 

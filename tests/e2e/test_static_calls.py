@@ -91,6 +91,16 @@ def test_without_counts_nothing_is_said_to_be_zero():
     assert ("branches", "never_called") in arcs and set(arcs.values()) == {None}
 
 
+def test_functions_that_only_the_code_adds_change_no_error():
+    run("gcc", FLOW, "-o", "prog")
+    arcprof("record", "--", "./prog", "5000")
+    plain, added = (
+        {f["name"]: f["self_share_error"] for f in report(*options)["functions"]}
+        for options in ([], ["--static-calls"])
+    )
+    assert "never_called" in added.keys() - plain.keys() and plain.items() <= added.items()
+
+
 def test_a_tail_call_that_ran_is_not_said_to_be_zero(folder):
     (folder / "tail.c").write_text(
         """volatile int x;

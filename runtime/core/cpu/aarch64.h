@@ -87,7 +87,7 @@ static inline void cpu_set_result(ucontext_t *context, long result)
 
 static inline void cpu_skip(ucontext_t *context, int bytes)
 {
-	context->uc_mcontext.pc += (uint64_t)bytes;
+	context->uc_mcontext.pc += (unsigned long long)bytes;
 }
 
 // Valgrind's documented request: rotations that add up to none, and a move that does nothing.
