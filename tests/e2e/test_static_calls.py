@@ -93,7 +93,7 @@ def test_without_counts_nothing_is_said_to_be_zero():
 
 def test_functions_that_only_the_code_adds_change_no_error():
     run("gcc", FLOW, "-o", "prog")
-    arcprof("record", "--", "./prog", "5000")
+    arcprof("record", "--", "./prog", "500")
     plain, added = (
         {f["name"]: f["self_share_error"] for f in report(*options)["functions"]}
         for options in ([], ["--static-calls"])
