@@ -1,4 +1,4 @@
-foreach name : ['number', 'object', 'profile', 'shorten', 'sort', 'uncertainty']
+foreach name : ['number', 'object', 'proc', 'profile', 'shorten', 'sort', 'uncertainty']
   test(
     name,
     executable(name + '_test', name + '_test.c', dependencies: [core, cmocka], build_by_default: false),

@@ -124,13 +124,13 @@ bool proc_is_pending(struct task_id task, int signal)
 	return status_field(task, "\nSigPnd:\t", 16) >> (signal - 1) & 1;
 }
 
-// The line is "SigQ: QUEUED/LIMIT".
+// The line is "SigQ: QUEUED/LIMIT". A thread that is ending shows 0/0, and no threads.
 uint64_t proc_queue_room(struct task_id task)
 {
 	char text[STATUS_SIZE];
 	char *rest =
 		proc_read(task, "status", -1, text, sizeof(text)) ? strstr(text, "\nSigQ:") : NULL;
-	if (!rest)
+	if (!rest || strstr(text, "\nThreads:\t0\n"))
 		return UINT64_MAX;
 	uint64_t queued = strtoull(rest + strlen("\nSigQ:"), &rest, 10);
 	uint64_t limit = strtoull(rest + (*rest != '\0'), NULL, 10);
