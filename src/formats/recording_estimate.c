@@ -127,6 +127,17 @@ static void describe_processes(struct recording_reader *r)
 	}
 }
 
+// A thread that the runtime did not know had no ticks, and so never woke.
+static bool pools_cpu(const struct recorded_thread *thread, double enough)
+{
+	return covered_time(&thread->record) < enough && thread->record.wakes;
+}
+
+static bool pools_waits(const struct recorded_thread *thread, double enough)
+{
+	return (double)thread->life < enough;
+}
+
 void recording_estimate(struct recording_reader *r)
 {
 	double enough = (double)r->scan.header.period * ENOUGH_PERIODS;
@@ -138,20 +149,18 @@ void recording_estimate(struct recording_reader *r)
 	for (const struct recorded_thread *thread = r->threads; thread < end; thread++) {
 		if (thread->process == NONE || thread->is_brief)
 			continue;
-		if (covered_time(&thread->record) < enough && thread->record.wakes)
+		if (pools_cpu(thread, enough))
 			pool = cpu_tally(thread, pool);
-		if ((double)thread->life < enough)
+		if (pools_waits(thread, enough))
 			pool = wait_tally(thread, pool);
 	}
 	for (struct recorded_thread *thread = r->threads; thread < end; thread++) {
 		if (thread->process == NONE || thread->is_brief)
 			continue;
-		// A thread that the runtime did not know had no ticks, and so never woke.
 		struct tally own = wait_tally(thread, cpu_tally(thread, (struct tally){ 0 }));
-		const struct tally *cpu =
-			own.covered < enough && thread->record.wakes ? &pool : &own;
+		const struct tally *cpu = pools_cpu(thread, enough) ? &pool : &own;
 		estimate_cpu(thread, cpu);
 		estimate_doubt(r, thread, cpu);
-		estimate_waits(thread, (double)thread->life < enough ? &pool : &own);
+		estimate_waits(thread, pools_waits(thread, enough) ? &pool : &own);
 	}
 }
